@@ -1,0 +1,3 @@
+"""Synthetic training data for driving perception."""
+
+__version__ = "0.1.0"
