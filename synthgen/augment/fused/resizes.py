@@ -1,0 +1,88 @@
+"""Resizing. It is never folded into a warp: detail that a small size loses has to stay lost."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from synthgen.augment.batch import Batch, Rows
+from synthgen.augment.draft import Draft
+from synthgen.augment.fused.operation import Apply, Fused, Parameters
+from synthgen.augment.outlines import Reals
+from synthgen.augment.pipeline import Arguments
+from synthgen.augment.resampling import INTERPOLATIONS, Sampling, warped
+from synthgen.sample import Pixels
+
+Size = tuple[int, int]  # height, width
+
+
+def resize_drafts(drafts: list[Draft], arguments: Arguments) -> None:
+    """Takes the arguments of kornia's Resize. Copies that still share their pixels are resized once."""
+    resample, antialias = arguments["resample"], arguments.get("antialias", False)
+    align_corners = arguments["align_corners"] and resample != "nearest"
+    copies: dict[tuple[int, int], list[Draft]] = {}
+    for draft in drafts:
+        copies.setdefault((id(draft.image), id(draft.mask)), []).append(draft)
+    for group in copies.values():
+        image, mask = group[0].image, group[0].mask
+        old = image.shape[:2]
+        new = _target_size(old, arguments)
+        if new == old:
+            continue
+        image = _resized(_antialiased(image, new) if antialias else image, new, resample, align_corners)
+        mask = None if mask is None else _resized(mask, new, "nearest", align_corners)
+        for draft in group:
+            draft.image, draft.mask, draft.owns_image = image, mask, len(group) == 1
+            if draft.outlines:
+                draft.move_outlines(_scaling(old, new, align_corners))
+
+
+def _target_size(old: Size, arguments: Arguments) -> Size:
+    size = arguments["size"]
+    if isinstance(size, tuple):
+        return size
+    height, width = old
+    reference = {"short": min(old), "long": max(old), "vert": height, "horz": width}[arguments["side"]]
+    return max(size * height // reference, 1), max(size * width // reference, 1)
+
+
+def _resized(pixels: Pixels, new: Size, resample: str, align_corners: bool) -> Pixels:
+    if align_corners or resample == "nearest":  # OpenCV's nearest resizes are off centre, by up to half a pixel
+        sampling = Sampling(INTERPOLATIONS[resample], cv2.BORDER_REPLICATE)
+        return warped(pixels, _scaling(pixels.shape[:2], new, align_corners), sampling, new)
+    return cast(Pixels, cv2.resize(pixels, new[::-1], interpolation=INTERPOLATIONS[resample]))
+
+
+def _scaling(old: Size, new: Size, align_corners: bool) -> Reals:
+    matrix = np.eye(3)
+    for axis, (before, after) in enumerate(zip(old[::-1], new[::-1], strict=True)):
+        if align_corners and min(before, after) > 1:
+            matrix[axis, axis] = (after - 1) / (before - 1)
+        else:
+            matrix[axis, axis], matrix[axis, 2] = after / before, (after / before - 1) / 2
+    return matrix
+
+
+def _antialiased(image: Pixels, new: Size) -> Pixels:
+    """The blur that kornia puts before shrinking."""
+    sigma_y, sigma_x = (max((before / after - 1) / 2, 1e-3) for before, after in zip(image.shape, new, strict=False))
+    taps = [int(max(4 * sigma, 3)) | 1 for sigma in (sigma_x, sigma_y)]
+    return cast(Pixels, cv2.GaussianBlur(image, taps, sigmaX=sigma_x, sigmaY=sigma_y))
+
+
+def resize(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
+    resize_drafts(batch.settled(rows), arguments)
+
+
+def _resizing_side(side: str) -> Apply:
+    def apply(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
+        resize_drafts(batch.settled(rows), {**arguments, "size": arguments["max_size"], "side": side})
+
+    return apply
+
+
+FUSED = {
+    "Resize": Fused(resize),
+    "LongestMaxSize": Fused(_resizing_side("long")),
+    "SmallestMaxSize": Fused(_resizing_side("short")),
+}
