@@ -4,9 +4,11 @@ A sample waits for a warp or for a colour matrix, never both, so the order of st
 """
 
 from collections.abc import Sequence
+from itertools import chain
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from synthgen.augment.draft import Draft
 from synthgen.augment.outlines import Reals
@@ -38,7 +40,8 @@ class Batch:
 
     def sizes(self, rows: Rows) -> Ints:
         """Heights and widths."""
-        return np.array([draft.image.shape[:2] for draft in self.peek(rows)], np.int64).reshape(-1, 2)
+        shapes = chain.from_iterable([draft.image.shape for draft in self.peek(rows)])
+        return np.fromiter(shapes, np.int64).reshape(-1, 3)[:, :2]
 
     def warp(self, rows: Rows, matrices: Reals, sampling: Sampling) -> None:
         """Moves samples by 3 x 3 matrices on pixel centres, within their own frames."""
@@ -61,7 +64,7 @@ class Batch:
         self._warps[waiting] = matrices[~folds]
         self._awaits_warp[waiting] = True
 
-    def recolour(self, rows: Rows, matrices: Reals, clip: bool = True) -> None:
+    def recolour(self, rows: Rows, matrices: Reals, clip: bool | NDArray[np.bool_] = True) -> None:
         """Changes colours by 4 x 4 matrices on (red, green, blue, 1) in 0..255.
 
         Matrices are multiplied until one can leave that range. With `clip`, its result is then cut off before the next
@@ -70,11 +73,10 @@ class Batch:
         self._prepare_recolouring(rows)
         self._colours[rows] = matrices @ self._colours[rows]
         self._awaits_colour[rows] = True
-        if clip:
-            weights, offsets = matrices[:, :3, :3], matrices[:, :3, 3]
-            lowest = 255 * np.minimum(weights, 0).sum(axis=2) + offsets
-            highest = 255 * np.maximum(weights, 0).sum(axis=2) + offsets
-            self._must_clip[rows] = ((lowest < -0.5) | (highest > 255.5)).any(axis=1)
+        weights, offsets = matrices[:, :3, :3], matrices[:, :3, 3]
+        lowest = 255 * np.minimum(weights, 0).sum(axis=2) + offsets
+        highest = 255 * np.maximum(weights, 0).sum(axis=2) + offsets
+        self._must_clip[rows] = clip & ((lowest < -0.5) | (highest > 255.5)).any(axis=1)
 
     def mean_colours(self, rows: Rows) -> Reals:
         self._prepare_recolouring(rows)
@@ -88,16 +90,17 @@ class Batch:
 
     def _apply_warps(self, rows: Rows) -> None:
         rows = rows[self._awaits_warp[rows]]
+        if len(rows) == 0:
+            return
         for draft, matrix in zip(self.peek(rows), self._warps[rows], strict=True):
             warp_draft(draft, matrix, PLAIN)
         self._awaits_warp[rows] = False
 
     def _apply_colours(self, rows: Rows) -> None:
         rows = rows[self._awaits_colour[rows]]
-        matrices = self._colours[rows, :3].astype(np.float32)
-        # OpenCV sends a diagonal matrix down a much slower path, which a trace of cross-talk avoids.
-        matrices[:, 0, 1] += 1e-5
-        for draft, matrix in zip(self.peek(rows), matrices, strict=True):
+        if len(rows) == 0:
+            return
+        for draft, matrix in zip(self.peek(rows), self._colours[rows, :3].astype(np.float32), strict=True):
             draft.take(cv2.transform(draft.image, matrix))
         self._colours[rows] = np.eye(4)
         self._awaits_colour[rows] = self._must_clip[rows] = False

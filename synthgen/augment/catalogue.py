@@ -156,7 +156,12 @@ OPERATIONS: dict[str, Signature] = {
     "RandomThinPlateSpline": _takes(
         0.5, scale=(NON_NEGATIVE, 0.2), align_corners=(FLAG, False), padding_mode=(OUTSIDE, "zeros")
     ),
-    "RandomJigsaw": _takes(0.5, grid=(GRID, (4, 4)), ensure_perm=(FLAG, True)),
+    "RandomJigsaw": _takes(
+        0.5,
+        grid=(GRID, (4, 4)),
+        data_keys=(Fixed(None, "masks follow the image by themselves"), None),
+        ensure_perm=(FLAG, True),
+    ),
     # Colour
     "ColorJitter": _jitters(FACTOR),
     "ColorJiggle": _jitters(BRIGHTNESS),

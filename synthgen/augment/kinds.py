@@ -1,5 +1,6 @@
 """The kinds of value that an argument takes: how each is checked, brought into one form, and described to editors."""
 
+import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -111,8 +112,8 @@ class Choice:
         return None
 
     def schema(self) -> Schema:
-        positions = range(len(self.names) if self.numbered else 0)
-        return {"enum": [*self.names, *(name.upper() for name in self.names), *positions]}
+        named = {"type": "string", "enum": [*self.names, *(name.upper() for name in self.names)]}
+        return {"anyOf": [named, Number(0, len(self.names) - 1, whole=True).schema()]} if self.numbered else named
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ class Fixed:
 
     def read(self, raw: object, at: Location, mistakes: list[Mistake]) -> Value:
         if raw != self.value:
-            mistakes.append(Mistake(at, f"can only be {str(self.value).lower()}: {self.reason}."))
+            mistakes.append(Mistake(at, f"can only be {json.dumps(self.value)}: {self.reason}."))
         return self.value
 
     def schema(self) -> Schema:

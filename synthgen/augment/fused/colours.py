@@ -1,7 +1,5 @@
 """Colour changes. Most are 4 x 4 matrices on (red, green, blue, 1), which the batch multiplies together."""
 
-from collections.abc import Callable
-
 import cv2
 import numpy as np
 
@@ -16,8 +14,10 @@ LUMA = np.array([0.299, 0.587, 0.114])
 IDENTITY = np.eye(3)
 # Turns about the grey axis: red towards green, green towards blue.
 HUE_TANGENT = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)
-# In whole turns. Up to here a rotation stands in for the shift in HSV, which costs several passes.
+# In whole turns. Up to here ColorJitter lets a rotation stand in for the shift in HSV, which costs several passes.
 SMALL_HUE_SHIFT = 0.025
+JITTER_STEPS = ("brightness", "contrast", "saturation", "hue")  # as kornia numbers them
+CONTRAST, HUE = JITTER_STEPS.index("contrast"), JITTER_STEPS.index("hue")
 
 
 def _matrices(weights: Reals, offsets: Reals | float = 0.0, *, count: int) -> Reals:
@@ -26,26 +26,23 @@ def _matrices(weights: Reals, offsets: Reals | float = 0.0, *, count: int) -> Re
     return matrices
 
 
-def _scale(batch: Batch, rows: Rows, factors: Reals, clip: bool = True) -> None:
-    batch.recolour(rows, _matrices(factors[:, None, None] * IDENTITY, count=len(rows)), clip)
+def _scalings(factors: Reals) -> Reals:
+    return _matrices(factors[:, None, None] * IDENTITY, count=len(factors))
 
 
-def _blend_with_mean(batch: Batch, rows: Rows, factors: Reals) -> None:
-    offsets = (1 - factors) * (batch.mean_colours(rows) @ LUMA)
-    batch.recolour(rows, _matrices(factors[:, None, None] * IDENTITY, offsets[:, None], count=len(rows)))
-
-
-def _blend_with_grey(batch: Batch, rows: Rows, factors: Reals) -> None:
+def _blends_with_grey(factors: Reals) -> Reals:
     shares = factors[:, None, None]
-    batch.recolour(rows, _matrices(shares * IDENTITY + (1 - shares) * LUMA, count=len(rows)))
+    return _matrices(shares * IDENTITY + (1 - shares) * LUMA, count=len(factors))
 
 
-def _shift_hue(batch: Batch, rows: Rows, turns: Reals) -> None:
-    small = np.abs(turns) <= SMALL_HUE_SHIFT
-    angles = 2 * np.pi * turns[small, None, None]
+def _hue_rotations(turns: Reals) -> Reals:
+    angles = 2 * np.pi * turns[:, None, None]
     rotations = IDENTITY + np.sin(angles) * HUE_TANGENT + (1 - np.cos(angles)) * (HUE_TANGENT @ HUE_TANGENT)
-    batch.recolour(rows[small], _matrices(rotations, count=len(rotations)), clip=False)
-    for draft, turn in zip(batch.settled(rows[~small]), turns[~small].tolist(), strict=True):
+    return _matrices(rotations, count=len(turns))
+
+
+def _shift_hues_in_hsv(batch: Batch, rows: Rows, turns: Reals) -> None:
+    for draft, turn in zip(batch.settled(rows), turns.tolist(), strict=True):
         draft.take(_changed_in_hsv(draft.image, turn=turn))
 
 
@@ -61,27 +58,28 @@ def _changed_in_hsv(image: Pixels, turn: float = 0, saturation: float = 1) -> cv
     return cv2.convertScaleAbs(cv2.cvtColor(pixels, cv2.COLOR_HSV2RGB, pixels))
 
 
-# In the order by which kornia numbers them: the argument, the value that changes nothing, and the change.
-JITTER_STEPS: tuple[tuple[str, float, Callable[[Batch, Rows, Reals], None]], ...] = (
-    ("brightness", 1, _scale),
-    ("contrast", 1, _blend_with_mean),
-    ("saturation", 1, _blend_with_grey),
-    ("hue", 0, _shift_hue),
-)
-
-
 def draw_jitter(arguments: Arguments, sizes: Ints, rng: np.random.Generator) -> Parameters:
-    factors = uniform(**{f"{name}_factor": name for name, _, _ in JITTER_STEPS})(arguments, sizes, rng)
+    factors = uniform(**{f"{name}_factor": name for name in JITTER_STEPS})(arguments, sizes, rng)
     orders = np.tile(arguments["order"] or range(len(JITTER_STEPS)), (len(sizes), 1))
     return {**factors, "order": orders if arguments["order"] else rng.permuted(orders, axis=1)}
 
 
 def jitter(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
+    """Goes through the samples' orders side by side: everyone's first step, then everyone's second."""
+    gains, contrasts, saturations, turns = (drawn[f"{name}_factor"] for name in JITTER_STEPS)
+    steps = np.stack([_scalings(gains), _scalings(contrasts), _blends_with_grey(saturations), _hue_rotations(turns)])
+    changes = np.stack([gains != 1, contrasts != 1, saturations != 1, turns != 0])
+    everyone = np.arange(len(rows))
     for due in drawn["order"].T:
-        for number, (name, neutral, change) in enumerate(JITTER_STEPS):
-            factors = drawn[f"{name}_factor"]
-            if (chosen := (due == number) & (factors != neutral)).any():
-                change(batch, rows[chosen], factors[chosen])
+        matrices, changing = steps[due, everyone], changes[due, everyone]
+        around_mean = changing & (due == CONTRAST)
+        mean_greys = batch.mean_colours(rows[around_mean]) @ LUMA
+        matrices[around_mean, :3, 3] = ((1 - contrasts[around_mean]) * mean_greys)[:, None]
+        in_hsv = (due == HUE) & (np.abs(turns) > SMALL_HUE_SHIFT)
+        _shift_hues_in_hsv(batch, rows[in_hsv], turns[in_hsv])
+        linear = changing & ~in_hsv
+        # A small rotation leaves the range by too little to be worth a pass of its own.
+        batch.recolour(rows[linear], matrices[linear], clip=due[linear] != HUE)
 
 
 def brightness(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
@@ -92,7 +90,7 @@ def brightness(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters
 
 def contrast(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
     # On its own, kornia's contrast multiplies; in ColorJitter it blends with the mean.
-    _scale(batch, rows, drawn["contrast_factor"], arguments["clip_output"])
+    batch.recolour(rows, _scalings(drawn["contrast_factor"]), arguments["clip_output"])
 
 
 def saturation(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
@@ -101,7 +99,7 @@ def saturation(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters
 
 
 def hue(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
-    _shift_hue(batch, rows, drawn["hue_factor"])
+    _shift_hues_in_hsv(batch, rows, drawn["hue_factor"])
 
 
 def gamma(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:

@@ -31,7 +31,7 @@ def draw_crop(arguments: Arguments, sizes: Ints, rng: np.random.Generator) -> Pa
         missing = arguments["size"] - sizes
         before, after = (np.where(missing > 0, np.maximum(missing, pad), pad) for pad in (before, after))
     padded = sizes + before + after
-    _require_room(arguments["size"], padded, "Resize it first, or set pad_if_needed.")
+    _require_room(arguments["size"], padded, "That includes any padding. Resize it first, or set pad_if_needed.")
     return _windows(_place(np.array(arguments["size"]), padded, rng) - before, np.array(arguments["size"]))
 
 

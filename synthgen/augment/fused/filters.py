@@ -15,7 +15,7 @@ from synthgen.augment.resampling import INTERPOLATIONS, Ints, Sampling, warped
 from synthgen.sample import Floats, Pixels
 from synthgen.seeds import rng_for
 
-LEAST_NOISE_BANK = 2**20  # values
+LEAST_NOISE_STARTS = 2**19  # places in the bank at which an image's noise can begin
 
 
 def _filter(draft: Draft, run: Callable[..., cv2.typing.MatLike], kernel_size: tuple[int, int], border: str) -> None:
@@ -84,7 +84,7 @@ def add_noise(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters)
     """Drawing fresh noise would cost more than all other steps together, so each image takes a stretch of a bank."""
     for draft, position in zip(batch.settled(rows), drawn["position"].tolist(), strict=True):
         shape, count = draft.image.shape, draft.image.size
-        length = max(LEAST_NOISE_BANK, 1 << (count + count // 2).bit_length())
+        length = 1 << (count + LEAST_NOISE_STARTS).bit_length()  # a power of two, so that sizes share banks
         gains, losses = _noise_bank(arguments["mean"], arguments["std"], length)
         start = int(position * (length - count))
         raised = cv2.add(draft.image, gains[start : start + count].reshape(shape), draft.spare())

@@ -29,7 +29,7 @@ class Flip:
         mask_swaps = _mask_table(swaps)
         axis, flip_code = (0, 1) if self.horizontal else (1, 0)
         for draft in batch.settled(rows):
-            draft.take(cv2.flip(draft.image, flip_code))
+            draft.take(cv2.flip(draft.image, flip_code, draft.spare()))
             if draft.label is not None:
                 draft.label = swaps[draft.label]
             if draft.mask is not None:
