@@ -1,0 +1,91 @@
+"""The augmenter's promises: same output for the same generator, untouched inputs, and errors that name the step."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from test_augment_helpers import always, augment, photo, scene
+
+from synthgen.augment.catalogue import OPERATIONS
+from synthgen.augment.fused import FUSED
+from synthgen.errors import InputError
+from synthgen.sample import Sample
+
+
+def pixels_of(samples):
+    return [sample.image.tobytes() for sample in samples]
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_output_depends_only_on_samples_and_generator(name):
+    small, large = (Sample(photo(*size) // 2 + 40) for size in ((48, 64), (64, 72)))
+    samples = [small, large, small, small]
+    before, torch_state = pixels_of(samples), torch.get_rng_state()
+    first = augment([always(name)], samples)
+    assert torch.equal(torch.get_rng_state(), torch_state)
+    torch.rand(1)
+    assert pixels_of(augment([always(name)], samples)) == pixels_of(first) != before
+    assert pixels_of(samples) == before
+
+
+@pytest.mark.parametrize("name", ["RandomGaussianNoise", "RandomErasing", "RandomGamma", "RandomPlasmaShadow"])
+def test_copies_that_share_a_resize_stay_apart(name):
+    pipeline = [always("Resize"), always(name)]
+    copies = augment(pipeline, [Sample(photo())] * 5)
+    assert pixels_of(copies) == pixels_of(augment(pipeline, [Sample(photo()) for _ in range(5)]))
+    assert len(set(pixels_of(copies))) > 1
+    assert pixels_of(copies) != pixels_of(augment(pipeline, [Sample(photo())] * 5, seed=1))
+
+
+def test_fused_and_kornia_steps_keep_their_order():
+    drop_all = always("RandomChannelDropout", num_drop_channels=3, fill_value=0.2)
+    shift = always("RandomTranslate", translate_x=[0.5, 0.5], translate_y=None)
+    invert = always("RandomInvert")
+    for steps, (left, right) in [
+        ([invert, shift, drop_all], (51, 51)),
+        ([drop_all, invert, shift], (0, 204)),
+        ([drop_all, shift, invert], (255, 204)),
+    ]:
+        [sample] = augment(steps, [Sample(photo())])
+        assert (sample.image[20, 10, 0], sample.image[20, 50, 0]) == (left, right)
+
+
+def test_probabilities_and_weights_decide_for_each_sample():
+    choice = {"steps": [always("RandomInvert"), {"RandomGrayscale": {"p": 0.5}}], "weights": [1, 3], "p": 0.8}
+    source = Sample(photo(4, 4), provenance={"file": "a.png"}, augmentations=("earlier",))
+    samples = augment([{"one_of": choice}], [source] * 4000)
+    shares = {names[1:]: count / 4000 for names, count in Counter(s.augmentations for s in samples).items()}
+    assert shares == pytest.approx({("RandomInvert",): 0.2, ("RandomGrayscale",): 0.3, (): 0.5}, abs=0.03)
+    assert all(sample.provenance == source.provenance for sample in samples)
+
+
+def test_empty_batches_and_pipelines():
+    assert augment([always("RandomAffine"), always("RandomJPEG")], []) == []
+    [sample] = augment([], [scene()])
+    assert np.array_equal(sample.image, scene().image)
+    assert np.array_equal(sample.objects.boxes, scene().objects.boxes)
+
+
+@pytest.mark.parametrize("name", sorted(FUSED.keys() - {"CenterCrop", "RandomCrop"}))
+def test_fused_operations_take_tiny_images(name):
+    samples = [scene(*size, box=(0, 0, 1, 1)) for size in ((1, 1), (1, 9), (9, 1), (2, 2), (3, 4))]
+    for sample in augment([always(name), always(name)], samples):
+        assert sample.image.shape == (*sample.mask.shape, 3)
+        assert np.isfinite(sample.objects.boxes).all()
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        always("CenterCrop", size=50),
+        always("RandomCrop", size=100),
+        always("RandomRain", drop_height=[60, 70]),
+        always("RandomJigsaw", grid=[5, 5]),
+        always("RandomMedianBlur", kernel_size=201),
+    ],
+)
+def test_arguments_that_do_not_suit_an_image_name_their_operation(step):
+    [name] = step
+    with pytest.raises(InputError, match=rf"^{name}: .*an image of \["):
+        augment([step], [Sample(photo())])
