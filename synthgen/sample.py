@@ -1,7 +1,7 @@
 """The types that everything else passes around."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -57,4 +57,4 @@ class Stream(ABC):
     symmetry: Symmetry = Symmetry()
 
     @abstractmethod
-    def take(self, indices: Sequence[int]) -> list[Sample]: ...
+    def take(self, indices: Iterable[int]) -> Iterator[Sample]: ...

@@ -1,0 +1,30 @@
+# yaml-language-server: $schema=recipe.schema.json
+# Any country's signs, from artwork, photos or both, each as <class>/<file> folders:
+#   synthgen build recipes/country_signs.yaml --set artwork=PATH --set photos=PATH --save
+name: country_signs
+seed: 0
+
+vars:
+  artwork: null
+  photos: null
+
+sources:
+  photos: {format: folders, path: "${photos}"}
+
+generators:
+  rendered: {type: render_signs, artwork: "${artwork}"}
+  gan: {type: dcgan, train_on: [rendered, photos]}
+
+augmentations:
+  camera:
+    - Resize: {size: [64, 64]}
+    - RandomAffine: {degrees: 8, translate: [0.06, 0.06], scale: [0.8, 1.2], padding_mode: border, p: 1}
+    - ColorJitter: {brightness: 0.6, contrast: 0.4, saturation: 0.5, hue: 0.03, p: 1}
+    - RandomGaussianBlur: {kernel_size: [9, 9], sigma: [0.3, 2.2], p: 0.5}
+    - RandomGaussianNoise: {std: 0.01, p: 0.5}
+
+splits:
+  train:
+    - {from: rendered, count: 80000}
+    - {from: gan, count: 40000}
+    - {from: photos, count: 10000, augment: camera}

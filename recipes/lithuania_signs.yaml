@@ -1,0 +1,16 @@
+# yaml-language-server: $schema=recipe.schema.json
+# Lithuanian road signs for a classifier, from the bundled artwork alone.
+name: lithuania_signs
+seed: 0
+
+generators:
+  rendered:
+    type: render_signs
+    artwork: lithuania
+    weights: {"speed_*": 3} # these differ by one digit, so they need the most examples
+  gan: {type: dcgan, train_on: [rendered]}
+
+splits:
+  train:
+    - {from: rendered, count: 96000}
+    - {from: gan, count: 24000}

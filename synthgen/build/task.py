@@ -1,0 +1,136 @@
+"""One task writes one shard."""
+
+import dataclasses
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from synthgen.augment.augmenter import Augmenter
+from synthgen.build.plan import Part, ShardTask
+from synthgen.component import Advance
+from synthgen.recipe.model import Recipe
+from synthgen.sample import IGNORE, Objects, Sample, Stream
+from synthgen.seeds import rng_for
+from synthgen.store.index import Shard
+from synthgen.store.shard import encode, tar_record, write_shard
+
+_BATCH_SAMPLES, _BATCH_PIXELS = 256, 2_500_000
+_SPOOL_BYTES = 96 << 20  # a larger shard waits for its shuffle on disk
+_LIST_FIELDS = {"augmentations": "strings", "boxes": "boxes", "labels": "ids"}
+
+
+@dataclass
+class Tally:
+    """What a shard holds, for the index."""
+
+    members: list[str] = field(default_factory=list)
+    streams: Counter[str] = field(default_factory=Counter)
+    classes: Counter[int] = field(default_factory=Counter)
+    json_fields: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs to run any task of one build."""
+
+    recipe: Recipe
+    streams: Mapping[str, Stream]
+    classes: Sequence[str]
+    folder: Path
+    device: str
+
+    def run(self, task: ShardTask, advance: Advance) -> tuple[Shard, Tally]:
+        tally, output = Tally(), self.recipe.output
+        rng = rng_for(self.recipe.seed, "shard", task.split, task.number)
+        places = rng.permutation(task.count).tolist()
+        spans = [(0, 0)] * task.count
+        with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(self.folder)) as spool:
+            offset = 0
+            for part in task.parts:
+                for batch in self._batches(part, rng):
+                    records = []
+                    for sample in batch:
+                        facts = self._facts(sample, part.entry.stream)
+                        members = encode(sample, facts, output.image, output.quality)
+                        place = places.pop()
+                        records.append(tar_record(b"%s-%09d" % (task.split.encode(), task.first_key + place), members))
+                        spans[place] = offset, len(records[-1])
+                        offset += len(records[-1])
+                    spool.write(b"".join(records))
+                    tally.members = [extension.decode() for extension, _ in members]
+                    tally.json_fields |= {key: _field_type(key, value) for key, value in facts.items()}
+                    tally.streams[part.entry.stream] += len(batch)
+                    tally.classes.update(label for sample in batch for label in _shown(sample))
+                    advance(len(batch))
+
+            def shuffled() -> Iterator[bytes]:
+                for start, length in spans:
+                    spool.seek(start)
+                    yield spool.read(length)
+
+            path = self.folder / task.file
+            sha256 = write_shard(path, shuffled())
+        return Shard(
+            file=task.file, split=task.split, count=task.count, bytes=path.stat().st_size, sha256=sha256
+        ), tally
+
+    def _batches(self, part: Part, rng: np.random.Generator) -> Iterator[list[Sample]]:
+        """Augmented samples, with the dataset's class ids."""
+        stream, augment = self.streams[part.entry.stream], part.entry.augment
+        augmenter = Augmenter(self.recipe.augmentations[augment], stream.symmetry, self.device) if augment else None
+        position = {name: index for index, name in enumerate(self.classes)}
+        ids = [position[name] for name in stream.classes]
+        for batch in _batched(stream.take(map(int, part.indices))):
+            if augmenter:
+                batch = augmenter(batch, rng)
+            yield batch if ids == list(range(len(ids))) else [_renumber(sample, ids) for sample in batch]
+
+    def _facts(self, sample: Sample, stream: str) -> dict[str, Any]:
+        facts: dict[str, Any] = {"stream": stream, **sample.provenance, "augmentations": sample.augmentations}
+        if sample.label is not None:
+            facts["class"] = self.classes[sample.label]
+        if sample.objects is not None:
+            facts |= {"boxes": sample.objects.boxes.tolist(), "labels": sample.objects.labels.tolist()}
+        return facts
+
+
+def _batched(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+    batch, pixels = [], 0
+    for sample in samples:
+        batch.append(sample)
+        pixels += sample.image.size // 3
+        if len(batch) == _BATCH_SAMPLES or pixels >= _BATCH_PIXELS:
+            yield batch
+            batch, pixels = [], 0
+    if batch:
+        yield batch
+
+
+def _renumber(sample: Sample, ids: list[int]) -> Sample:
+    sample = dataclasses.replace(sample)
+    if sample.label is not None:
+        sample.label = ids[sample.label]
+    if sample.mask is not None:
+        sample.mask = np.array(ids + [IGNORE] * (256 - len(ids)), np.uint8).take(sample.mask)
+    if sample.objects is not None:
+        sample.objects = Objects(sample.objects.boxes, np.array(ids)[sample.objects.labels])
+    return sample
+
+
+def _shown(sample: Sample) -> set[int]:
+    shown = set() if sample.label is None else {sample.label}
+    if sample.mask is not None:
+        shown.update(np.flatnonzero(cv2.calcHist([sample.mask], [0], None, [IGNORE], [0, IGNORE])).tolist())
+    if sample.objects is not None:
+        shown.update(sample.objects.labels.tolist())
+    return shown
+
+
+def _field_type(key: str, value: object) -> str:
+    return _LIST_FIELDS.get(key) or ("int64" if isinstance(value, int) else "string")

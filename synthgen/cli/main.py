@@ -1,0 +1,42 @@
+"""The synthgen command. Commands import their work when they run, so that --help is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from synthgen import __version__
+from synthgen.cli import build, recipes
+from synthgen.cli.output import say
+from synthgen.errors import SynthgenError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (recipes.init, recipes.check, build.build, build.fit, recipes.schema):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(f"synthgen {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Synthetic training data for driving perception: a YAML recipe in, DVC-versioned WebDataset shards out."""
+
+
+def main() -> None:
+    # Work is spread over processes, and a BLAS result must not depend on how many cores there are.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    try:
+        app()
+    except SynthgenError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        print(f"{error.filename}: {error.strerror}." if error.filename else error, file=sys.stderr)
+        sys.exit(1)

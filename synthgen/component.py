@@ -1,0 +1,80 @@
+"""What a source or generator declares to the recipe, and what it is given to open its stream."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from synthgen.errors import InputError, nearest
+from synthgen.fields import Name
+from synthgen.options import Location, Options
+from synthgen.sample import Stream, Symmetry
+
+Advance = Callable[[int], None]
+Progress = Callable[[str, int], AbstractContextManager[Advance]]  # (title, total) -> a running bar
+Fit = Callable[[Path], None]  # writes a model into a folder, which may hold an interrupted fit's checkpoint
+
+
+@dataclass(frozen=True)
+class Context:
+    name: str
+    seed: int
+    classes: tuple[str, ...] | None  # the recipe's, if it lists them
+    streams: Mapping[str, Stream]  # its inputs, less any that are off
+    device: str
+    progress: Progress
+    fitted: Callable[[str, Fit], Path]  # (key, fit) -> the model's folder, from the cache where it can be
+
+
+class StreamOptions(Options):
+    endless: ClassVar[bool] = False
+    labels: ClassVar[frozenset[str]]  # the fields of Sample that it fills, besides the image
+    input_keys: ClassVar[tuple[str, ...]] = ()  # the options that name other streams
+    input_labels: ClassVar[frozenset[str]] = frozenset()  # the fields that those must fill
+    essential: ClassVar[str]  # the stream is off when this option is an unset var, or names only streams that are off
+
+    @classmethod
+    def named_inputs(cls, options: Mapping[str, object]) -> dict[Location, str]:
+        """The streams that these options read, by where they name them."""
+        found: dict[Location, str] = {}
+        for key in cls.input_keys:
+            value = options.get(key)
+            if isinstance(value, list | tuple):
+                found |= {(key, index): str(name) for index, name in enumerate(value)}
+            elif value is not None:
+                found[(key,)] = str(value)
+        return found
+
+    def inputs(self) -> list[str]:
+        return list(self.named_inputs(dict(self)).values())
+
+    def paths(self) -> list[Path]:
+        """The user's files and folders that it reads."""
+        return [value for _, value in self if isinstance(value, Path)]
+
+    @abstractmethod
+    def open(self, context: Context) -> Stream: ...
+
+
+class Flips(Options):
+    mirror: dict[Name, Name] = {}  # noqa: RUF012
+    """What a class becomes when mirrored left to right: itself, or its twin. Other classes are never mirrored."""
+    mirror_vertical: dict[Name, Name] = {}  # noqa: RUF012
+    """The same for a flip from top to bottom."""
+
+    def symmetry(self, classes: Sequence[str], owner: object, known: Sequence[str] = ()) -> Symmetry:
+        """Pairs as ids into `classes`. A class that is `known` but was left out cannot be a flip's result."""
+        ids = {name: index for index, name in enumerate(classes)}
+
+        def pairs(declared: Mapping[str, str]) -> dict[int, int]:
+            twins: dict[str, str] = {}
+            for one, other in [*declared.items(), *((b, a) for a, b in declared.items())]:
+                if one not in ids and one not in known:
+                    raise InputError(f"{owner}: a flip is declared for the unknown class '{one}'. {nearest(one, ids)}")
+                if twins.setdefault(one, other) != other:
+                    raise InputError(f"{owner}: '{one}' is declared to flip into both '{twins[one]}' and '{other}'.")
+            return {ids[one]: ids[other] for one, other in twins.items() if one in ids and other in ids}
+
+        return Symmetry(pairs(self.mirror), pairs(self.mirror_vertical))

@@ -1,0 +1,65 @@
+"""Listing, reading and replacing users' files."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from synthgen.errors import InputError
+
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
+
+
+def natural(name: str) -> tuple[list[str | int], str]:
+    """A sort key under which 2 comes before 10, so numbered folders get their numbers as ids."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))], name
+
+
+def visible(folder: Path | str) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as entries:
+        kept = [entry for entry in entries if entry.name[0] != "." and entry.name.lower() not in _CLUTTER]
+    return sorted(kept, key=lambda entry: natural(entry.name))
+
+
+def suffix(name: str) -> str:
+    return "." + name.rpartition(".")[2].lower()
+
+
+def files_under(folder: Path | str, suffixes: Collection[str]) -> list[str]:
+    """The paths, relative to `folder` and with forward slashes, of its files of these kinds at any depth."""
+    found = []
+    for entry in visible(folder):
+        if entry.is_dir():
+            found += [f"{entry.name}/{name}" for name in files_under(entry.path, suffixes)]
+        elif suffix(entry.name) in suffixes:
+            if not entry.name.isprintable() and re.search("[\ud800-\udfff]", entry.name):
+                raise InputError(f"{entry.path!r}: the name is not UTF-8. Rename the file.")
+            found.append(entry.name)
+    return found
+
+
+def checksum(path: Path | str) -> str:
+    sha = hashlib.sha256()
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        while chunk := file.read(1 << 16):
+            sha.update(chunk)
+    return sha.hexdigest()
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def replace_text(path: Path, text: str) -> None:
+    """Write by rename: the old file may be a hard link into DVC's cache, and a crash must not leave half of one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)

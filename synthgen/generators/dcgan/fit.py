@@ -1,0 +1,90 @@
+"""Fitting the DCGAN to its input streams."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from synthgen.component import Context
+from synthgen.generators.dcgan.model import as_tensor, generator_inputs, on_device, save_model
+from synthgen.generators.dcgan.networks import Critic, Generator
+from synthgen.generators.dcgan.options import Training
+from synthgen.generators.gan.objectives import OBJECTIVES
+from synthgen.generators.gan.trainer import Batch, Probe, Trainer
+from synthgen.generators.signs.catalogue import Catalogue
+from synthgen.generators.signs.cutouts import cut_plates
+from synthgen.generators.signs.plate import Plate, plate_side, resized
+from synthgen.generators.signs.render import RenderedSigns
+from synthgen.generators.signs.stage import Stage
+from synthgen.sample import Pixels, Stream
+from synthgen.seeds import rng_for
+
+_THREADS = 2  # fixed, because their number changes the last bits of the weights
+_MOST_IMAGES = 20_000  # of one stream
+_SHOWINGS = 8  # how often, on average, the critic sees each image of an endless stream
+_PROBE = 64
+
+
+@dataclass(frozen=True)
+class Examples:
+    images: Pixels
+    labels: NDArray[np.int64]
+
+
+def fit(training: Training, classes: Sequence[str], context: Context, folder: Path) -> None:
+    seed, device, size = context.seed, context.device, training.size
+    rng = rng_for(seed, "dcgan")
+    wanted = min(_MOST_IMAGES, max(_PROBE, len(classes), training.steps * training.batch // _SHOWINGS))
+    streams = list(context.streams.values())
+    examples = [_examples(stream, classes, size, wanted, rng) for stream in streams]
+    plates = [plate for stream in streams for plate in _plates(stream, plate_side(size))]
+    layers = _posed_layers(Catalogue(plates, classes, seed), size, math.ceil(wanted / len(classes)), rng)
+
+    def draw(rng: np.random.Generator, count: int = training.batch) -> Batch:
+        shares = rng.multinomial(count, [1 / len(examples)] * len(examples))
+        picks = [rng.integers(len(pool.labels), size=share) for pool, share in zip(examples, shares, strict=True)]
+        images = np.concatenate([pool.images[pick] for pool, pick in zip(examples, picks, strict=True)])
+        labels = np.concatenate([pool.labels[pick] for pool, pick in zip(examples, picks, strict=True)])
+        inputs = generator_inputs(layers[labels, rng.integers(layers.shape[1], size=count)], rng, device)
+        return Batch(as_tensor(images, device), torch.from_numpy(labels).to(device), inputs)
+
+    torch.set_num_threads(_THREADS)
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(rng.integers(2**32)))
+        generator = on_device(Generator(size, training.width), device)
+        critic = on_device(Critic(size, training.width, len(classes)), device)
+    trainer = Trainer(generator, critic, OBJECTIVES[training.objective], training.learning_rate, training.steps)
+    probe = Probe(draw(rng, _PROBE), generator_inputs(layers[0, :1].repeat(_PROBE, axis=0), rng, device))
+    with context.progress(f"Fitting {context.name}", training.steps) as advance:
+        variety = trainer.run(draw, probe, seed, folder, advance)
+    save_model(folder, trainer.average, plates, training, variety)
+
+
+def _examples(stream: Stream, classes: Sequence[str], size: int, wanted: int, rng: np.random.Generator) -> Examples:
+    indices = range(wanted) if stream.size is None else rng.permutation(stream.size)[:_MOST_IMAGES].tolist()
+    ids = {name: index for index, name in enumerate(classes)}
+    images, labels = [], []
+    for sample in stream.take(indices):
+        assert sample.label is not None
+        images.append(resized(sample.image, size))
+        labels.append(ids[stream.classes[sample.label]])
+    return Examples(np.stack(images), np.array(labels))
+
+
+def _plates(stream: Stream, side: int) -> list[Plate]:
+    return stream.artwork.plates(side) if isinstance(stream, RenderedSigns) else cut_plates(stream, side)
+
+
+def _posed_layers(catalogue: Catalogue, size: int, each: int, rng: np.random.Generator) -> Pixels:
+    """RGBA by class and draw. Posing afresh in each step would take as long as the step."""
+    stage = Stage(catalogue, size)
+    layers = np.zeros((len(catalogue.by_class), each, size, size, 4), np.uint8)
+    for label, draw in np.ndindex(layers.shape[:2]):
+        if catalogue.by_class[label]:
+            layers[label, draw] = cv2.convertScaleAbs(stage.layer(catalogue.pose(label, size, rng), rng), alpha=255)
+    return layers

@@ -1,0 +1,78 @@
+"""The stream of a fitted DCGAN's signs. Only fitting and sampling import torch."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from synthgen.component import Context
+from synthgen.errors import SynthgenError
+from synthgen.files import checksum
+from synthgen.generators.base import BlockStream, merged_symmetry
+from synthgen.generators.dcgan.options import Training
+from synthgen.generators.signs.catalogue import ATTEMPTS, Catalogue
+from synthgen.generators.signs.render import RenderedSigns, class_cycle
+from synthgen.generators.signs.stage import Stage
+from synthgen.sample import Sample
+from synthgen.seeds import digest, rng_for
+
+if TYPE_CHECKING:
+    from synthgen.generators.dcgan.networks import Generator
+
+VERSION = 1
+
+
+class GeneratedSigns(BlockStream):
+    def __init__(self, training: Training, context: Context) -> None:
+        self.name, self.seed, self.device, self.crop_size = context.name, context.seed, context.device, training.size
+        inputs = list(context.streams.values())
+        self.classes = tuple(dict.fromkeys(name for stream in inputs for name in stream.classes))
+        self.symmetry = merged_symmetry(inputs, self.classes)
+        renderers = [stream for stream in inputs if isinstance(stream, RenderedSigns)]
+        self.weights = {name: weight for stream in renderers for name, weight in stream.weights.items()}
+
+        def fit(folder: Path) -> None:
+            from synthgen.generators.dcgan import fit
+
+            fit.fit(training, self.classes, context, folder)
+
+        self.model = context.fitted(digest("dcgan", VERSION, training, [s.digest for s in inputs], self.seed), fit)
+        self.digest = digest(self.name, [checksum(path) for path in sorted(self.model.iterdir())])
+
+    @cached_property
+    def _studio(self) -> tuple["Generator", Stage, list[int]]:
+        import torch
+
+        from synthgen.generators.dcgan.model import load_model
+
+        torch.set_num_threads(1)
+        generator, plates = load_model(self.model, self.device)
+        catalogue = Catalogue(plates, self.classes, self.seed)
+        weights = [
+            self.weights.get(name, 1) * bool(own) for name, own in zip(self.classes, catalogue.by_class, strict=True)
+        ]
+        return generator, Stage(catalogue, self.crop_size), class_cycle(weights)
+
+    def block(self, indices: range) -> list[Sample]:
+        from synthgen.generators.dcgan.model import generator_inputs
+        from synthgen.generators.gan.monitor import as_pixels
+
+        generator, stage, cycle = self._studio
+        catalogue, rng = stage.catalogue, rng_for(self.seed, self.name, indices.start)
+        waiting, samples = {index: cycle[index % len(cycle)] for index in indices}, {}
+        for _ in range(ATTEMPTS):
+            signs = [catalogue.pose(label, self.crop_size, rng) for label in waiting.values()]
+            layers = np.stack([stage.layer(sign, rng) for sign in signs])
+            crops = as_pixels(generator(*generator_inputs(layers, rng, self.device)))
+            for index, sign, crop in zip(list(waiting), signs, crops, strict=True):
+                if catalogue.is_legible(crop, sign):
+                    provenance: dict[str, str | int] = {"source": catalogue.plates[sign.plate].origin, "index": index}
+                    samples[index] = Sample(crop, waiting.pop(index), provenance=provenance)
+            if not waiting:
+                return [samples[index] for index in indices]
+        name = self.classes[next(iter(waiting.values()))]
+        raise SynthgenError(
+            f"'{self.name}' drew {ATTEMPTS} images in a row that do not show '{name}'. "
+            f"Check that class's artwork and photos, and the sample grids in {self.model}."
+        )

@@ -1,0 +1,1 @@
+"""Adversarial training, for any generator network."""

@@ -1,0 +1,54 @@
+"""Whether a finished crop still shows its class."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgen.sample import Floats, Pixels
+
+_SIDE = 32
+_BLURS = (0.6, 1.4)  # a crop is compared with sharp and with soft plates
+_OPPONENT = np.array([[0.45, 0.45, 0.1], [0.2, -0.2, 0], [0.08, 0.08, -0.16]], np.float32)  # brightness counts most
+_FAINTEST = 0.6  # grey levels of detail, below which JPEG leaves nothing
+_WEAKEST_MATCH = 0.5
+
+
+def _detail(rgb: NDArray[np.generic], inside: Floats) -> Floats:
+    """Local contrast within the outline, which slow changes of light leave alone."""
+    weights = cv2.merge([inside] * 3)
+    image = cv2.transform(rgb.astype(np.float32), _OPPONENT)
+    around = cv2.blur(image * weights, (7, 7)) / (cv2.blur(weights, (7, 7)) + 1e-3)
+    return ((image - around) * weights).ravel()
+
+
+class Reader:
+    """A matched filter. It knows where the plate is, and asks which plate fits the pixels there best."""
+
+    def __init__(self, faces: Sequence[Pixels], labels: NDArray[np.int64]) -> None:
+        small = [cv2.resize(face, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for face in faces]
+        self.insides = [cv2.erode(face[..., 3], np.ones((3, 3)), borderValue=0) / np.float32(255) for face in small]
+        details = np.array([
+            [_detail(cv2.GaussianBlur(face[..., :3], (0, 0), blur), inside) for blur in _BLURS]
+            for face, inside in zip(small, self.insides, strict=True)
+        ])  # fmt: skip
+        self.templates = details / (np.linalg.norm(details, axis=2, keepdims=True) + 1e-6)
+        self.labels = labels
+        scale = len(faces[0]) / (2 * _SIDE)
+        self.to_plate = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2], [0, 0, 1]])
+
+    def shows(self, crop: Pixels, plate: int, pose: NDArray[np.float64]) -> bool:
+        """`pose` takes the plate's pixels to the crop's."""
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        flat = cv2.warpPerspective(
+            crop, pose @ self.to_plate, (2 * _SIDE,) * 2, flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
+        detail = _detail(cv2.resize(flat, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), self.insides[plate])
+        strength = float(np.linalg.norm(detail))
+        matches = (self.templates.reshape(-1, detail.size) @ detail).reshape(-1, len(_BLURS)).max(axis=1)
+        best = matches.argmax()
+        is_visible = (
+            strength > _FAINTEST * np.sqrt(self.insides[plate].sum()) and matches[best] > _WEAKEST_MATCH * strength
+        )
+        return bool(is_visible and self.labels[best] == self.labels[plate])

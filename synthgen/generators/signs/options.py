@@ -1,0 +1,47 @@
+"""type: render_signs."""
+
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+from pydantic import BeforeValidator, Field, ValidationInfo
+
+import synthgen
+from synthgen.component import Context, Flips, StreamOptions
+from synthgen.errors import nearest
+from synthgen.fields import Name, by_name, existing_folder
+from synthgen.sample import Stream
+
+BUNDLED = Path(synthgen.__file__).parent / "artwork"
+
+
+def _bundled_or_folder(value: object, info: ValidationInfo) -> Path:
+    bundled = sorted(folder.name for folder in BUNDLED.iterdir() if folder.is_dir())
+    if value in bundled:
+        return BUNDLED / str(value)
+    try:
+        return existing_folder(value, info)
+    except ValueError as error:
+        raise ValueError(f"{error} Nor is it bundled artwork. {nearest(value, bundled)}") from None
+
+
+class RenderSigns(Flips, StreamOptions):
+    """Sign artwork to photo-like crops."""
+
+    endless: ClassVar[bool] = True
+    labels: ClassVar[frozenset[str]] = frozenset({"label"})
+    essential: ClassVar[str] = "artwork"
+
+    artwork: Annotated[Path, BeforeValidator(_bundled_or_folder), by_name]
+    """A folder of <class>/<file>, or the bundled lithuania."""
+    size: Annotated[int, Field(strict=True, ge=32, le=256)] = 64
+    """The crops' width and height."""
+    weights: dict[Name, Annotated[int, Field(strict=True, ge=1, le=100)]] = {}  # noqa: RUF012
+    """How many times the usual share of samples a class gets. A key may hold the wildcard *."""
+
+    def paths(self) -> list[Path]:
+        return [path for path in super().paths() if path.parent != BUNDLED]
+
+    def open(self, context: Context) -> Stream:
+        from synthgen.generators.signs.render import RenderedSigns
+
+        return RenderedSigns(self, context)

@@ -1,0 +1,57 @@
+"""What lies behind a sign, drawn from noise and shapes: foliage, sky, branches, walls, horizons."""
+
+import cv2
+import numpy as np
+
+from synthgen.sample import Floats
+
+SIDE = 96
+_COLOURS = np.array(
+    [
+        (0.25, 0.32, 0.16), (0.45, 0.5, 0.2), (0.55, 0.42, 0.2), (0.3, 0.24, 0.2),  # leaves and bark
+        (0.55, 0.7, 0.95), (0.85, 0.88, 0.95), (1.0, 1.0, 1.0),  # sky
+        (0.6, 0.35, 0.27), (0.8, 0.72, 0.6), (0.45, 0.45, 0.47), (0.12, 0.12, 0.14),  # brick, plaster, asphalt, shade
+    ],
+    np.float32,
+)  # fmt: skip
+
+
+def clouds(rng: np.random.Generator, roughness: float, side: int = SIDE) -> Floats:
+    """Fractal noise with mean 0 and deviation 1. A roughness near 1 is all fine grain, near 0.4 soft blobs."""
+    field = np.zeros((side, side), np.float32)
+    for octave, cells in enumerate((3, 6, 12, 24, 48)):
+        grid = rng.standard_normal((cells, cells), np.float32)
+        field += roughness**octave * cv2.resize(grid, (side, side), interpolation=cv2.INTER_CUBIC)
+    return (field - field.mean()) / field.std()
+
+
+def backdrop(rng: np.random.Generator) -> Floats:
+    def colour() -> Floats:
+        if rng.random() < 0.12:
+            return rng.random(3, np.float32)
+        return _COLOURS[rng.integers(len(_COLOURS))] * np.exp(
+            rng.normal(0, 0.25) + rng.normal(0, 0.06, 3), dtype=np.float32
+        )
+
+    def points(count: int) -> np.ndarray:
+        return rng.integers(-SIDE // 4, SIDE * 5 // 4, (count, 2)).astype(np.int32)
+
+    image = np.empty((SIDE, SIDE, 3), np.float32)
+    image[:] = colour()
+    for kind in rng.integers(5, size=rng.integers(0, 5)):
+        if kind <= 1:  # foliage, with gaps
+            cover = np.clip(clouds(rng, rng.uniform(0.5, 1.3)) * rng.uniform(0.5, 3) + rng.uniform(-1, 2), 0, 1)
+            leaves = colour() * np.exp(clouds(rng, 1.1) * rng.uniform(0.1, 0.6))[..., None]
+            image += (leaves - image) * cover[..., None]
+        elif kind == 2:  # branches and wires
+            shade = (colour() * rng.uniform(0.2, 1)).tolist()
+            for _ in range(rng.integers(2, 16)):
+                cv2.polylines(image, [points(3)], False, shade, int(rng.integers(1, 4)))
+        elif kind == 3:  # walls, windows and beams
+            for _ in range(rng.integers(1, 9)):
+                corner = points(1)[0]
+                cv2.rectangle(image, corner, corner + rng.integers(2, SIDE * 2 // 3, 2), colour().tolist(), -1)
+        else:  # a horizon or a roof
+            cv2.fillPoly(image, [points(4) * 2 - SIDE // 2], colour().tolist())
+    image *= np.exp(clouds(rng, rng.uniform(0.4, 1)) * rng.uniform(0.02, 0.2))[..., None]
+    return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.4)).astype(np.float32)

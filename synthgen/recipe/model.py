@@ -1,0 +1,108 @@
+"""A validated recipe."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from synthgen.augment.steps import Pipeline
+from synthgen.component import StreamOptions
+from synthgen.fields import Count, Name
+from synthgen.options import Options
+
+
+def _file_safe(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", name):
+        raise ValueError(f"names files and stages, so use only a-z, A-Z, 0-9, _ and -, not {name!r:.60}.")
+    return name
+
+
+def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
+    seen: set[str] = set()
+    for name in names:
+        if name in seen:
+            raise ValueError(f"lists '{name}' twice.")
+        seen.add(name)
+    return names
+
+
+class Layout(Options):
+    """A recipe's top level. Each section's entries are validated by their own models."""
+
+    name: Annotated[Name, AfterValidator(_file_safe)]
+    """Names the dataset's folder, shards and DVC stages."""
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
+    vars: dict[str, Any] | None = None
+    """Values that the rest uses as ${name}, and that --set name=value overrides."""
+    classes: Annotated[tuple[Name, ...], Field(min_length=1), AfterValidator(_distinct)] | None = None
+    """Class names in id order. Without it, ids follow the streams' own order."""
+    sources: dict[str, Any] | None = None
+    generators: dict[str, Any] | None = None
+    augmentations: dict[str, Any] | None = None
+    splits: Annotated[dict[str, Any], Field(min_length=1)]
+    output: dict[str, Any] | None = None
+
+
+class Entry(Options):
+    """One stream's share of a split."""
+
+    stream: Name = Field(alias="from")
+    count: Count | None = None
+    """How many samples."""
+    copies: Count | None = None
+    """How many samples of each of a source's images. The default is one."""
+    augment: Name | None = None
+    """A name under augmentations."""
+
+    @model_validator(mode="after")
+    def _one_amount(self) -> Self:
+        if self.count and self.copies:
+            raise ValueError("give count or copies, not both.")
+        return self
+
+
+class Output(Options):
+    image: Literal["jpg", "png"] = "jpg"
+    quality: Annotated[int, Field(strict=True, ge=1, le=100)] = 95
+    """JPEG quality."""
+    shard_size: Annotated[int, Field(strict=True, ge=1, le=1_000_000)] | None = None
+    """The most samples in a shard. The default makes 8 shards, of 100 to 10,000 samples where it can."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    path: Path
+    name: str
+    seed: int
+    classes: tuple[str, ...] | None
+    streams: Mapping[str, StreamOptions]  # those that a split needs, each after its inputs
+    augmentations: Mapping[str, Pipeline]
+    splits: Mapping[str, tuple[Entry, ...]]
+    output: Output
+    description: Mapping[str, Any]  # the recipe as plain data, with vars filled in and no machine's paths
+    path_settings: frozenset[str]  # the --set keys whose values are paths
+
+    def paths(self, streams: Iterable[str] | None = None) -> list[Path]:
+        """The user's files and folders that these streams read, by default all of them."""
+        names = self.streams if streams is None else streams
+        return sorted({path for name in names for path in self.streams[name].paths()})
+
+
+def upstream(streams: Mapping[str, StreamOptions], names: Iterable[str]) -> list[str]:
+    """These streams and all that feed them, each after its inputs."""
+    ordered: list[str] = []
+    seen: set[str] = set()
+
+    def visit(name: str) -> None:
+        if name in streams and name not in seen:
+            seen.add(name)
+            for feeder in streams[name].inputs():
+                visit(feeder)
+            ordered.append(name)
+
+    for name in names:
+        visit(name)
+    return ordered

@@ -1,0 +1,105 @@
+"""How a recipe's streams, augmentations and splits refer to each other, and what can be wrong with that."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from synthgen.augment.steps import Pipeline, label_mistakes
+from synthgen.component import StreamOptions
+from synthgen.errors import nearest
+from synthgen.options import Location, Mistake
+from synthgen.recipe.model import Entry
+
+_LABEL_WORDS = {"label": "a class", "mask": "a mask", "objects": "boxes"}
+
+
+@dataclass
+class Wiring:
+    mistakes: list[Mistake]
+    sections: dict[str, str] = field(default_factory=dict)  # every declared stream, valid or not
+    kinds: dict[str, type[StreamOptions]] = field(default_factory=dict)
+    streams: dict[str, StreamOptions] = field(default_factory=dict)
+    inputs: dict[str, dict[Location, str]] = field(default_factory=dict)
+    off: dict[str, set[str]] = field(default_factory=dict)  # stream -> the unset vars that switch it off
+    augmentations: dict[str, Pipeline] = field(default_factory=dict)
+    splits: dict[str, list[tuple[dict[str, Any], Entry | None]]] = field(default_factory=dict)
+
+    def connect(self) -> dict[str, tuple[Entry, ...]]:
+        """Check every reference, and return the splits without the streams that are off."""
+        for name in self.inputs:
+            self._check_inputs(name)
+        self._switch_off()
+        feeds: dict[str, str] = {}
+        splits = {name: self._check_split(name, feeds) for name in self.splits}
+        if self.off and not any(splits.values()):
+            needed = " or ".join(f"--set {name}=PATH" for name in sorted(set().union(*self.off.values())))
+            self.mistakes.append(Mistake(("vars",), f"this recipe needs your data. Give {needed}."))
+        return {name: entries for name, entries in splits.items() if entries}
+
+    def _known(self, stream: str, at: Location) -> bool:
+        if stream not in self.sections:
+            self.mistakes.append(
+                Mistake(at, f"no source or generator is named '{stream}'. {nearest(stream, self.sections)}")
+            )
+        return stream in self.kinds and stream not in self.off
+
+    def _feeders(self, name: str) -> set[str]:
+        found: set[str] = set()
+        waiting = [name]
+        while waiting:
+            fresh = set(self.inputs.get(waiting.pop(), {}).values()) - found
+            found |= fresh
+            waiting += fresh
+        return found
+
+    def _check_inputs(self, name: str) -> None:
+        for where, feeder in self.inputs[name].items():
+            at = (self.sections[name], name, *where)
+            if name in self._feeders(feeder):
+                self.mistakes.append(
+                    Mistake(at, f"'{name}' feeds itself{'' if feeder == name else f' through {feeder!r}'}.")
+                )
+            if self._known(feeder, at) and (missing := self.kinds[name].input_labels - self.kinds[feeder].labels):
+                self.mistakes.append(
+                    Mistake(at, f"'{name}' needs samples with {_words(missing)}, which '{feeder}' lacks.")
+                )
+
+    def _switch_off(self) -> None:
+        for _ in self.inputs:
+            for name, inputs in self.inputs.items():
+                needed = [feeder for at, feeder in inputs.items() if at[0] == self.kinds[name].essential]
+                if needed and all(feeder in self.off for feeder in needed):
+                    self.off[name] = set().union(*(self.off[feeder] for feeder in needed))
+
+    def _check_split(self, split: str, feeds: dict[str, str]) -> tuple[Entry, ...]:
+        labels = None
+        for index, (raw, _) in enumerate(self.splits[split]):
+            at = ("splits", split, index)
+            stream, augment = str(raw.get("from")), raw.get("augment")
+            if augment is not None and str(augment) not in self.augmentations:
+                message = f"no augmentation is named '{augment}'. {nearest(augment, self.augmentations)}"
+                self.mistakes.append(Mistake((*at, "augment"), message))
+            if raw.get("from") is None or not self._known(stream, (*at, "from")):
+                continue
+            kind = self.kinds[stream]
+            if kind.endless and raw.get("count") is None:
+                self.mistakes.append(Mistake(at, f"'{stream}' is endless, so it needs a count (and takes no copies)."))
+            labels = labels or kind.labels
+            if kind.labels != labels:
+                message = f"'{stream}' has {_words(kind.labels)}, but this split's first stream has {_words(labels)}."
+                self.mistakes.append(Mistake((*at, "from"), f"{message} Give it a split of its own."))
+            if augment is not None:
+                reasons = label_mistakes(self.augmentations.get(str(augment), ()), kind.labels)
+                self.mistakes.extend(Mistake((*at, "augment"), reason) for reason in reasons)
+            for source in sorted({stream} | self._feeders(stream)):
+                if (
+                    self.sections.get(source) == "sources"
+                    and source not in self.off
+                    and feeds.setdefault(source, split) != split
+                ):
+                    message = f"the images of '{source}' also reach the split '{feeds[source]}', which would leak."
+                    self.mistakes.append(Mistake((*at, "from"), f"{message} Give each split its own source."))
+        return tuple(entry for _, entry in self.splits[split] if entry and entry.stream not in self.off)
+
+
+def _words(labels: frozenset[str]) -> str:
+    return " and ".join(_LABEL_WORDS[label] for label in sorted(labels))

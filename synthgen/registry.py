@@ -1,0 +1,13 @@
+"""Every source format and generator type. A new one is a file and a line here."""
+
+from synthgen.component import StreamOptions
+from synthgen.generators.dcgan.options import Dcgan
+from synthgen.generators.signs.options import RenderSigns
+from synthgen.sources.folders import Folders
+from synthgen.sources.masks import Masks
+
+FORMATS: dict[str, type[StreamOptions]] = {"folders": Folders, "masks": Masks}
+GENERATORS: dict[str, type[StreamOptions]] = {"render_signs": RenderSigns, "dcgan": Dcgan}
+
+# A recipe's section -> the key that picks a kind there, and the kinds.
+SECTIONS = {"sources": ("format", FORMATS), "generators": ("type", GENERATORS)}

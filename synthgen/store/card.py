@@ -1,0 +1,89 @@
+"""The dataset card: a README for people, under a header that tells Hugging Face the exact schema."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import yaml
+
+from synthgen.store.index import Index
+
+_LISTS: dict[str, dict[str, Any]] = {
+    "strings": {"list": "string"},
+    "ids": {"list": "int64"},
+    "boxes": {"list": {"list": "float64"}},
+}
+
+
+def card(index: Index) -> str:
+    splits = index.splits
+    recipe = yaml.safe_dump(index.recipe, sort_keys=False, default_flow_style=None, allow_unicode=True, width=116)
+    first_split = next(iter(splits))
+    mix = [(name, stream, f"{count:,}") for name, split in splits.items() for stream, count in split.streams.items()]
+    classes = [
+        (str(number), name, *(f"{split.classes.get(name, 0):,}" for split in splits.values()))
+        for number, name in enumerate(index.classes)
+    ]
+    return f"""---
+{yaml.safe_dump(_header(index), sort_keys=False)}---
+
+# {_text(index.name)}
+
+{sum(split.count for split in splits.values()):,} samples in {len(index.shards)} WebDataset shards, built by synthgen.
+`index.json` lists the classes, and each shard's sample count and SHA-256.
+
+{_table(("Split", "Stream", "Samples"), mix)}
+
+## Read it
+
+From this folder:
+
+```python
+import glob
+import webdataset
+
+samples = webdataset.WebDataset(sorted(glob.glob("{index.name}-{first_split}-*.tar")), shardshuffle=100)
+```
+
+A sample has the members {", ".join(f"`{member}`" for member in splits[first_split].members)}. `cls` is a class id as
+text. A `mask.png` holds class ids, with 255 for ignore: open it with Pillow, since `decode("rgb")` rescales it.
+Hugging Face `datasets.load_dataset` reads this folder too.
+
+## Classes
+
+The number of samples that show each class:
+
+{_table(("Id", "Class", *splits), classes)}
+
+## Recipe
+
+Paths are cut to their last name.
+
+{"".join(f"    {line}" for line in recipe.splitlines(keepends=True))}"""
+
+
+def _header(index: Index) -> dict[str, Any]:
+    """Without explicit features, Hugging Face guesses them from the first five samples."""
+    facts = [{"name": key, **_LISTS.get(kind, {"dtype": kind})} for key, kind in index.json_fields.items()]
+    special: dict[str, dict[str, Any]] = {"json": {"struct": facts}, "cls": {"dtype": "int64"}}
+    # One config has one schema, so splits with other members get a config of their own.
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for name, split in index.splits.items():
+        groups.setdefault(tuple(split.members), []).append(name)
+    configs, infos = [], []
+    for number, (members, names) in enumerate(groups.items()):
+        config = {"config_name": names[0] if number else "default"}
+        features = [{"name": member, **special.get(member, {"dtype": "image"})} for member in members]
+        features += [{"name": name, "dtype": "string"} for name in ("__key__", "__url__")]
+        configs.append({**config, "data_files": [{"split": n, "path": f"{index.name}-{n}-*.tar"} for n in names]})
+        infos.append({**config, "features": features})
+    return {"tags": ["synthgen", "webdataset"], "configs": configs, "dataset_info": infos}
+
+
+def _text(text: str) -> str:
+    """Users' names as plain text in Markdown."""
+    return re.sub(r"[^\w .,-]|(?<![^\W_])_|_(?![^\W_])", lambda mark: f"&#{ord(mark[0])};", text)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(map(_text, row))} |" for row in (header, ["---"] * len(header), *rows))

@@ -1,0 +1,58 @@
+"""index.json: what a dataset folder holds."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import orjson
+from pydantic import BaseModel, Field, ValidationError
+
+from synthgen.errors import InputError
+from synthgen.files import checksum
+
+FORMAT_VERSION = 1
+INDEX, CARD = "index.json", "README.md"
+
+
+class Shard(BaseModel):
+    file: Annotated[str, Field(pattern=r"^[\w-]+\.tar$")]
+    split: str
+    count: int
+    bytes: int
+    sha256: str
+
+
+class Split(BaseModel):
+    count: int
+    members: list[str]
+    streams: dict[str, int]
+    classes: dict[str, int]  # samples that show each class
+
+
+class Index(BaseModel):
+    format_version: int = FORMAT_VERSION
+    name: str
+    fingerprint: str  # of the recipe and its inputs' content
+    classes: list[str]
+    splits: dict[str, Split]
+    shards: list[Shard]
+    json_fields: dict[str, str]  # the type of each key in the samples' JSON
+    recipe: dict[str, Any]
+
+    def files(self) -> set[str]:
+        return {INDEX, CARD, *(shard.file for shard in self.shards)}
+
+    def is_intact(self, folder: Path) -> bool:
+        present = all((folder / name).is_file() for name in self.files())
+        return present and all(checksum(folder / shard.file) == shard.sha256 for shard in self.shards)
+
+
+def read_index(folder: Path) -> Index | None:
+    """None if the folder holds no index that synthgen wrote."""
+    try:
+        data = orjson.loads((folder / INDEX).read_bytes())
+        version = data.get("format_version") if isinstance(data, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(f"{folder}: this dataset has format version {version}. Upgrade synthgen to use it.")
+        return Index.model_validate(data)
+    except (FileNotFoundError, NotADirectoryError, orjson.JSONDecodeError, ValidationError):
+        return None

@@ -1,0 +1,68 @@
+"""Samples to the members of a WebDataset tar, and back."""
+
+import hashlib
+import itertools
+import tarfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import cv2
+import orjson
+
+from synthgen.sample import Sample
+
+Members = Sequence[tuple[bytes, bytes]]  # (extension, content)
+
+_BLOCK = 512
+_TEMPLATE = tarfile.TarInfo().tobuf(tarfile.USTAR_FORMAT)  # no owner, and no time
+_OWNER, _TIME, _TAIL = _TEMPLATE[100:124], _TEMPLATE[136:148], _TEMPLATE[156:]
+_FIXED_SUM = sum(_OWNER + _TIME + b" " * 8 + _TAIL)
+_MASK_PNG = (cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE)
+
+
+def encode(sample: Sample, facts: Mapping[str, Any], image_format: str, quality: int) -> Members:
+    settings = (cv2.IMWRITE_JPEG_QUALITY, quality) if image_format == "jpg" else ()
+    image = cv2.imencode(f".{image_format}", cv2.cvtColor(sample.image, cv2.COLOR_RGB2BGR), settings)[1]
+    members = [(image_format.encode(), image.tobytes()), (b"json", orjson.dumps(facts))]
+    if sample.label is not None:
+        members.append((b"cls", b"%d" % sample.label))
+    if sample.mask is not None:
+        members.append((b"mask.png", cv2.imencode(".png", sample.mask, _MASK_PNG)[1].tobytes()))
+    return members
+
+
+def tar_record(key: bytes, members: Members) -> bytes:
+    """One sample as tar blocks. tarfile takes longer to format these headers than JPEG takes to encode a sign."""
+    blocks = []
+    for extension, content in members:
+        name, size = b"%s.%s" % (key, extension), b"%011o\0" % len(content)
+        header_sum = b"%06o\0 " % (_FIXED_SUM + sum(name) + sum(size))
+        blocks += [
+            name.ljust(100, b"\0"),
+            _OWNER,
+            size,
+            _TIME,
+            header_sum,
+            _TAIL,
+            content,
+            bytes(-len(content) % _BLOCK),
+        ]
+    return b"".join(blocks)
+
+
+def write_shard(path: Path, records: Iterable[bytes]) -> str:
+    """Write the tar and return its SHA-256."""
+    sha = hashlib.sha256()
+    with path.open("wb", buffering=1 << 20) as file:
+        for record in itertools.chain(records, [bytes(2 * _BLOCK)]):
+            sha.update(record)
+            file.write(record)
+    return sha.hexdigest()
+
+
+def read_shard(path: Path) -> Iterator[dict[str, bytes]]:
+    """Each sample's members by extension, undecoded."""
+    with tarfile.open(path, "r:") as tar:
+        for _, members in itertools.groupby(tar, lambda member: member.name.partition(".")[0]):
+            yield {m.name.partition(".")[2]: file.read() for m in members if (file := tar.extractfile(m))}

@@ -1,0 +1,125 @@
+"""YAML as plain data that knows its lines. It is YAML 1.2, read by the library that DVC reads it with."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+
+from synthgen.errors import InputError
+from synthgen.fields import WrittenFloat, WrittenInt
+from synthgen.files import read_text
+from synthgen.options import Location, Mistake
+
+MAX_CHARACTERS = 1_000_000
+MAX_VALUES = 100_000  # with aliases expanded
+MAX_DEPTH = 32
+_TAG = "tag:yaml.org,2002:"
+
+
+@dataclass
+class Document:
+    origin: str
+    data: Any = None
+    lines: dict[Location, int] = field(default_factory=dict)
+    settings: dict[Location, str] = field(default_factory=dict)  # what the command line overrode
+    mistakes: list[Mistake] = field(default_factory=list)
+
+    def refuse_mistakes(self) -> None:
+        if self.mistakes:
+            located = sorted(dict.fromkeys(map(self._locate, self.mistakes)), key=lambda pair: pair[0])
+            raise InputError("\n".join(text for _, text in located))
+
+    def _locate(self, mistake: Mistake) -> tuple[int, str]:
+        parents = [mistake.at[:length] for length in range(len(mistake.at), -1, -1)]
+        line = next((self.lines[at] for at in parents if at in self.lines), 1)
+        key = ".".join(map(str, mistake.at))
+        setting = next((f" (from --set {self.settings[at]})" for at in parents if at in self.settings), "")
+        return line, f"{self.origin}:{line}: {key}{setting}{': ' if key else ''}{mistake.message}"
+
+
+def read_yaml(path: Path) -> Document:
+    return parse_yaml(read_text(path), str(path))
+
+
+def parse_yaml(text: str, origin: str) -> Document:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{origin}: longer than the limit of {MAX_CHARACTERS:,} characters.")
+    reader = _Reader(origin)
+    try:
+        root = reader.yaml.compose(text)
+        reader.document.data = None if root is None else reader.value(root, ())
+    except MarkedYAMLError as error:
+        hint = "Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
+        if error.context_mark and not hint:
+            hint = f"That was {error.context} from line {error.context_mark.line + 1}."
+        line = error.problem_mark.line + 1
+        raise InputError(f"{origin}:{line}: not valid YAML: {error.problem}. {hint}".strip()) from None
+    except (YAMLError, ValueError) as error:
+        raise InputError(f"{origin}: not valid YAML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{origin}: nested deeper than the limit of {MAX_DEPTH} levels.") from None
+    return reader.document
+
+
+class _Reader:
+    def __init__(self, origin: str) -> None:
+        self.yaml = YAML(typ="safe", pure=True)
+        self.document = Document(origin)
+        self.values = 0
+
+    def value(self, node: Node, at: Location) -> Any:
+        self._count(node, len(at))
+        self.document.lines.setdefault(at, node.start_mark.line + 1)
+        if isinstance(node, ScalarNode):
+            return self._scalar(node, at)
+        if node.tag not in (f"{_TAG}map", f"{_TAG}seq"):
+            self.document.mistakes.append(Mistake(at, f"the tag {node.tag} is not allowed: this file is plain data."))
+        if isinstance(node, MappingNode):
+            return {key: self.value(child, (*at, key)) for key, child in self._entries(node, at, len(at)).items()}
+        return [self.value(child, (*at, index)) for index, child in enumerate(node.value)]
+
+    def _count(self, node: Node, depth: int) -> None:
+        self.values += 1
+        if self.values > MAX_VALUES or depth > MAX_DEPTH:
+            raise InputError(
+                f"{self.document.origin}:{node.start_mark.line + 1}: over the limit of {MAX_VALUES:,} values "
+                f"or {MAX_DEPTH} levels, with aliases expanded."
+            )
+
+    def _entries(self, node: MappingNode, at: Location, depth: int) -> dict[str, Node]:
+        inherited: dict[str, Node] = {}
+        own: dict[str, Node] = {}
+        first_lines: dict[str, int] = {}
+        for key, child in node.value:
+            self._count(key, depth)
+            if not isinstance(key, ScalarNode):
+                self.document.mistakes.append(Mistake(at, "a key should be a name, not a list or mapping."))
+            elif key.tag == f"{_TAG}merge":
+                for parent in child.value if isinstance(child.value, list) and child.id == "sequence" else [child]:
+                    if isinstance(parent, MappingNode):
+                        inherited = self._entries(parent, at, depth + 1) | inherited
+                    else:
+                        self.document.mistakes.append(Mistake(at, "<< merges mappings only."))
+            else:
+                if key.value in own:
+                    message = f"duplicate key, first given on line {first_lines[key.value]}."
+                    self.document.mistakes.append(Mistake((*at, key.value), message))
+                own[key.value] = child
+                self.document.lines[*at, key.value] = key.start_mark.line + 1
+                first_lines.setdefault(key.value, key.start_mark.line + 1)
+        return inherited | own
+
+    def _scalar(self, node: ScalarNode, at: Location) -> Any:
+        kind = str(node.tag).removeprefix(_TAG)
+        if kind in ("int", "float"):
+            number = (WrittenInt if kind == "int" else WrittenFloat)(self.yaml.constructor.construct_object(node))
+            number.text = node.value
+            return number
+        if kind == "bool":
+            return node.value.lower() == "true"
+        if kind not in ("str", "null", "timestamp", "value"):
+            self.document.mistakes.append(Mistake(at, f"the tag {node.tag} is not allowed: this file is plain data."))
+        return None if kind == "null" else node.value
