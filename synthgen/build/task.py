@@ -14,7 +14,7 @@ import numpy as np
 from synthgen.augment.augmenter import Augmenter
 from synthgen.build.plan import Part, ShardTask
 from synthgen.component import Advance
-from synthgen.recipe.model import Recipe
+from synthgen.recipe.model import Entry, Recipe
 from synthgen.sample import IGNORE, Objects, Sample, Stream
 from synthgen.seeds import rng_for
 from synthgen.store.index import Shard
@@ -56,7 +56,7 @@ class Job:
                 for batch in self._batches(part, rng):
                     records = []
                     for sample in batch:
-                        facts = self._facts(sample, part.entry.stream)
+                        facts = self._facts(sample, part.entry)
                         members = encode(sample, facts, output.image, output.quality)
                         place = places.pop()
                         records.append(tar_record(b"%s-%09d" % (task.split.encode(), task.first_key + place), members))
@@ -91,8 +91,9 @@ class Job:
                 batch = augmenter(batch, rng)
             yield batch if ids == list(range(len(ids))) else [_renumber(sample, ids) for sample in batch]
 
-    def _facts(self, sample: Sample, stream: str) -> dict[str, Any]:
-        facts: dict[str, Any] = {"stream": stream, **sample.provenance, "augmentations": sample.augmentations}
+    def _facts(self, sample: Sample, entry: Entry) -> dict[str, Any]:
+        facts: dict[str, Any] = {"stream": entry.stream, **sample.provenance}
+        facts |= {"augment": entry.augment or "", "augmentations": sample.augmentations}
         if sample.label is not None:
             facts["class"] = self.classes[sample.label]
         if sample.objects is not None:
