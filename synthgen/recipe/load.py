@@ -10,6 +10,7 @@ from synthgen.augment.steps import parse_pipeline
 from synthgen.component import StreamOptions
 from synthgen.errors import InputError, nearest
 from synthgen.options import Location, Mistake, Model, validate
+from synthgen.recipe.arms import declared_arms
 from synthgen.recipe.model import Entry, Layout, Output, Recipe, upstream
 from synthgen.recipe.settings import apply_settings
 from synthgen.recipe.variables import Variables
@@ -56,6 +57,7 @@ class _Loader:
         for name, raw in self._section("splits").items():
             self._split(name, raw)
         splits = wiring.connect()
+        arms = declared_arms(self._section("arms"), wiring)
         if self.mistakes or layout is None or output is None:
             return None
         entries = [entry for split in splits.values() for entry in split]
@@ -79,6 +81,7 @@ class _Loader:
             streams=streams,
             augmentations=wiring.augmentations,
             splits=splits,
+            arms=arms,
             output=output,
             description=description,
             path_settings=frozenset(self.path_settings),

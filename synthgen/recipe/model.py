@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -12,6 +12,8 @@ from synthgen.augment.steps import Pipeline
 from synthgen.component import StreamOptions
 from synthgen.fields import Count, Name
 from synthgen.options import Options
+
+TRAIN, TEST = "train", "test"  # the splits that `synthgen evaluate` reads
 
 
 def _file_safe(name: str) -> str:
@@ -43,6 +45,8 @@ class Layout(Options):
     generators: dict[str, Any] | None = None
     augmentations: dict[str, Any] | None = None
     splits: Annotated[dict[str, Any], Field(min_length=1)]
+    arms: dict[str, Any] | None = None
+    """What `synthgen evaluate` compares, baseline first: lists of train entries, as stream or stream+augment."""
     output: dict[str, Any] | None = None
 
 
@@ -64,6 +68,19 @@ class Entry(Options):
         return self
 
 
+class Ingredient(NamedTuple):
+    """A stream's samples, plain or after one named augmentation."""
+
+    stream: str
+    augment: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.stream}+{self.augment}" if self.augment else self.stream
+
+
+Arms = Mapping[str, tuple[Ingredient, ...]]  # the first is the baseline
+
+
 class Output(Options):
     image: Literal["jpg", "png"] = "jpg"
     quality: Annotated[int, Field(strict=True, ge=1, le=100)] = 95
@@ -81,6 +98,7 @@ class Recipe:
     streams: Mapping[str, StreamOptions]  # those that a split needs, each after its inputs
     augmentations: Mapping[str, Pipeline]
     splits: Mapping[str, tuple[Entry, ...]]
+    arms: Arms  # not in the description, because they change no sample
     output: Output
     description: Mapping[str, Any]  # the recipe as plain data, with vars filled in and no machine's paths
     path_settings: frozenset[str]  # the --set keys whose values are paths

@@ -36,6 +36,7 @@ def recipe_schema() -> dict[str, Any]:
     schema["properties"] |= {
         "augmentations": named(mount(pipeline_schema())),
         "splits": named({"type": "array", "minItems": 1, "items": of(Entry)}),
+        "arms": named({"type": "array", "minItems": 1, "items": {"type": "string"}}),
         "output": of(Output),
     }
     schema = _allow_variables({**schema, "$defs": definitions})
