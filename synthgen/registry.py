@@ -5,8 +5,15 @@ from synthgen.generators.dcgan.options import Dcgan
 from synthgen.generators.signs.options import RenderSigns
 from synthgen.sources.folders import Folders
 from synthgen.sources.masks import Masks
+from synthgen.sources.signs import BelgiumTs, Gtsrb, Tsrd
 
-FORMATS: dict[str, type[StreamOptions]] = {"folders": Folders, "masks": Masks}
+FORMATS: dict[str, type[StreamOptions]] = {
+    "folders": Folders,
+    "masks": Masks,
+    "gtsrb": Gtsrb,
+    "belgiumts": BelgiumTs,
+    "tsrd": Tsrd,
+}
 GENERATORS: dict[str, type[StreamOptions]] = {"render_signs": RenderSigns, "dcgan": Dcgan}
 
 # A recipe's section -> the key that picks a kind there, and the kinds.

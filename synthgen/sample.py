@@ -39,6 +39,17 @@ class Sample:
     provenance: Mapping[str, str | int] = field(default_factory=dict)
     augmentations: tuple[str, ...] = ()
 
+    def shown(self) -> set[int]:
+        """The classes that any of its labels name."""
+        shown = set() if self.label is None else {self.label}
+        if self.mask is not None:
+            import cv2
+
+            shown.update(np.flatnonzero(cv2.calcHist([self.mask], [0], None, [IGNORE], [0, IGNORE])).tolist())
+        if self.objects is not None:
+            shown.update(self.objects.labels.tolist())
+        return shown
+
 
 @dataclass(frozen=True)
 class Symmetry:

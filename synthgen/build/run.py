@@ -1,8 +1,8 @@
 """A whole build: fit, plan, write, publish, version."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import orjson
 
@@ -10,12 +10,13 @@ from synthgen import __version__
 from synthgen.build.classes import dataset_classes
 from synthgen.build.destination import Destination
 from synthgen.build.executor import run_tasks
-from synthgen.build.plan import plan
-from synthgen.build.streams import open_streams
+from synthgen.build.plan import ShardTask, plan
+from synthgen.build.streams import Opened, assignments_file, open_splits
 from synthgen.build.task import Job, Tally
-from synthgen.component import Progress
+from synthgen.component import Advance, Progress
 from synthgen.files import replace_text
 from synthgen.recipe.model import Recipe
+from synthgen.sample import Stream
 from synthgen.seeds import digest
 from synthgen.store.folder import current_index, exclusive, publish, staging
 from synthgen.store.index import Index, Shard, Split
@@ -28,41 +29,61 @@ class Built:
     was_current: bool
 
 
+@dataclass(frozen=True)
+class _SplitJob(Job):
+    """Runs each task on the streams of its own split."""
+
+    by_split: Mapping[str, Mapping[str, Stream]]
+
+    def run(self, task: ShardTask, advance: Advance) -> tuple[Shard, Tally]:
+        return Job.run(replace(self, streams=self.by_split[task.split]), task, advance)
+
+
 def fit(recipe: Recipe, target: Destination, device: str, progress: Progress) -> None:
     with exclusive(target.folder):
-        open_streams(recipe, target.models, device, progress)
+        opened = open_splits(recipe, target.models, device, progress)
         target.models.settle()
-        _version(recipe, target, "fit")
+        _version(recipe, target, opened, "fit")
 
 
 def build(recipe: Recipe, target: Destination, workers: int, device: str, progress: Progress) -> Built:
     folder = target.folder
     with exclusive(folder):
         index = current_index(folder, recipe.name, owned=target.kind in ("versioned", "trial"))
-        streams = open_streams(recipe, target.models, device, progress)
+        opened = open_splits(recipe, target.models, device, progress)
+        streams = opened.streams
         previous = index.classes if index and index.name == recipe.name and target.kind != "trial" else []
         classes = dataset_classes(recipe, streams, target.stored_classes(recipe.name) or previous)
-        inputs = [(stream.digest, stream.symmetry) for stream in streams.values()]
+        inputs = [(stream.digest, stream.symmetry) for view in opened.by_split.values() for stream in view.values()]
         fingerprint = digest(__version__, recipe.description, classes, inputs)
         was_current = index is not None and index.fingerprint == fingerprint and index.is_intact(folder)
         if index is None or not was_current:
-            tasks = plan(recipe, streams)
+            views = opened.by_split.items()
+            tasks = [task for split, view in views for task in plan(recipe, streams | view) if task.split == split]
             with staging(folder) as draft:
                 with progress("Writing shards", sum(task.count for task in tasks)) as advance:
-                    written = run_tasks(Job(recipe, streams, classes, draft, device), tasks, workers, advance)
+                    job = _SplitJob(recipe, streams, classes, draft, device, opened.by_split)
+                    written = run_tasks(job, tasks, workers, advance)
                 index = _index(recipe, fingerprint, classes, written)
                 publish(folder, index)
         target.models.settle()
         if project := target.versioning:
             ids = orjson.dumps(classes, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
             replace_text(project.class_ids(recipe.name), ids.decode())
-        _version(recipe, target, "fit", "build")
+        _version(recipe, target, opened, "fit", "build")
     return Built(index, was_current)
 
 
-def _version(recipe: Recipe, target: Destination, *stages: str) -> None:
+def _version(recipe: Recipe, target: Destination, opened: Opened, *stages: str) -> None:
+    inputs = recipe.paths()
+    if opened.assignments and target.kind in ("versioned", "no project"):
+        from synthgen.store.assignments import write_assignments
+
+        # An input of both stages, so that `dvc repro` notices an edit. DVC hashes it after the stage has run.
+        inputs.append(assignments_file(recipe))
+        write_assignments(inputs[-1], opened.assignments)
     if project := target.versioning:
-        project.register(recipe.name, recipe.path, recipe.paths())
+        project.register(recipe.name, recipe.path, inputs)
         if not under_dvc():
             project.commit(*(f"{stage}@{recipe.name}" for stage in stages))
 

@@ -1,46 +1,127 @@
-"""Opening a recipe's streams, which fits those that learn."""
+"""Opening a recipe's streams, which splits its sources and then fits the generators that learn."""
 
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from synthgen.component import Context, Progress
 from synthgen.errors import InputError
-from synthgen.recipe.model import Recipe, upstream
+from synthgen.recipe.model import TRAIN, Recipe, upstream
 from synthgen.sample import Stream
-from synthgen.sources.base import FileStream
+from synthgen.sources.base import FileStream, SourceOptions, Subset
 from synthgen.store.models import ModelCache
+from synthgen.store.project import Project
+
+if TYPE_CHECKING:
+    from synthgen.store.assignments import Assignments
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Opened:
+    names: Sequence[str]  # in the recipe's order, which class ids follow
+    by_split: dict[str, dict[str, Stream]]  # each split's streams, made of its own side of every source
+    assignments: "Assignments | None" = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def streams(self) -> dict[str, Stream]:
+        """Every stream once. One that several splits read is the train split's."""
+        views = sorted(self.by_split.items(), key=lambda view: view[0] == TRAIN)
+        merged = {name: stream for _, streams in views for name, stream in streams.items()}
+        return {name: merged[name] for name in self.names}
+
+
+def assignments_file(recipe: Recipe) -> Path:
+    return (Project.find(recipe.path) or Project(Path.cwd())).store("splits", f"{recipe.name}.json")
 
 
 def open_streams(recipe: Recipe, models: ModelCache, device: str, progress: Progress) -> dict[str, Stream]:
-    streams: dict[str, Stream] = {}
+    return open_splits(recipe, models, device, progress).streams
 
-    def open_stream(name: str) -> None:
-        options = recipe.streams[name]
-        inputs = {feeder: streams[feeder] for feeder in options.inputs() if feeder in streams}
-        fitted = partial(models.get, name)
-        streams[name] = options.open(Context(name, recipe.seed, recipe.classes, inputs, device, progress, fitted))
+
+def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progress) -> Opened:
+    def context(name: str, inputs: Mapping[str, Stream], model_name: str) -> Context:
+        return Context(name, recipe.seed, recipe.classes, inputs, device, progress, partial(models.get, model_name))
+
+    readers: dict[str, list[str]] = {name: [] for name in recipe.streams}
+    for split in sorted(recipe.splits, key=lambda split: split != TRAIN):
+        for name in upstream(recipe.streams, (entry.stream for entry in recipe.splits[split])):
+            readers[name].append(split)
 
     # Bad files and leaks are refused before any long fit.
+    sources = {
+        name: options.open(context(name, {}, name))
+        for name, options in recipe.streams.items()
+        if isinstance(options, SourceOptions)
+    }
+    opened = _split_sources(recipe, sources, readers, progress)
+    _refuse_leaks(opened)
+    for note in opened.notes:
+        _log.warning(note)
+
     for name, options in recipe.streams.items():
-        if not options.endless:
-            open_stream(name)
-    _refuse_leaks(recipe, streams)
-    for name in recipe.streams:
-        if name not in streams:
-            open_stream(name)
-    return {name: streams[name] for name in recipe.streams}
+        made: dict[tuple[str, ...], Stream] = {}
+        for split in () if name in sources else readers[name]:
+            view = opened.by_split[split]
+            inputs = {feeder: view[feeder] for feeder in options.inputs() if feeder in view}
+            if (key := tuple(stream.digest for stream in inputs.values())) not in made:
+                made[key] = options.open(context(name, inputs, f"{name}@{split}" if made else name))
+            view[name] = made[key]
+    return opened
 
 
-def _refuse_leaks(recipe: Recipe, sources: dict[str, Stream]) -> None:
-    if len(recipe.splits) < 2:
+def _split_sources(
+    recipe: Recipe, sources: Mapping[str, FileStream], readers: Mapping[str, list[str]], progress: Progress
+) -> Opened:
+    opened = Opened(list(recipe.streams), {split: {} for split in recipe.splits})
+    opened.notes += [f"{name}: {note}" for name, source in sources.items() for note in source.notes]
+    sides: Mapping[str, Sequence[str | None]] = {
+        name: source.own_splits or readers[name][:1] * len(source.files) for name, source in sources.items()
+    }
+    if any(isinstance(options, SourceOptions) and options.split for options in recipe.streams.values()):
+        from synthgen.build.split.assign import assign
+
+        sides, opened.assignments = assign(recipe, sources, sides, assignments_file(recipe), progress)
+        opened.notes += opened.assignments.notes
+    for name, source in sources.items():
+        for split in readers[name]:
+            indices = [index for index, side in enumerate(sides[name]) if side == split]
+            if not indices:
+                raise InputError(
+                    f"{recipe.path}: '{name}' has no images for '{split}'. {_why_empty(recipe, name, source)}"
+                )
+            opened.by_split[split][name] = source if len(indices) == source.size else Subset(source, indices)
+        for split in sorted(set(source.own_splits) - set(readers[name])):
+            opened.notes.append(f"{name}: its own split '{split}' is unused, as no split of that name reads it.")
+    return opened
+
+
+def _why_empty(recipe: Recipe, name: str, source: FileStream) -> str:
+    if dict(recipe.streams[name])["split"]:
+        return (
+            "Its images form too few groups: frames of a drive and near-duplicates stay together, and stored images "
+            f"stay where {assignments_file(recipe)} has them. Add images, or name the groups with group_pattern."
+        )
+    own = f"Its own splits are {', '.join(sorted(set(source.own_splits)))}. " if source.own_splits else ""
+    return f"{own}Give the source a split, such as {{train: 0.9, test: 0.1}}."
+
+
+def _refuse_leaks(opened: Opened) -> None:
+    if len(opened.by_split) < 2:
         return
     seen: dict[str, tuple[str, FileStream, str]] = {}
-    for split, entries in recipe.splits.items():
-        for name in upstream(recipe.streams, (entry.stream for entry in entries)):
-            if isinstance(source := sources.get(name), FileStream):
-                for file, checksum in zip(source.files, source.checksums, strict=True):
-                    first_split, first_source, first_file = seen.setdefault(checksum, (split, source, file))
-                    if first_split != split:
-                        raise InputError(
-                            f"{source.root / file} (split '{split}') is the same image as "
-                            f"{first_source.root / first_file} (split '{first_split}'), which would leak. Remove one."
-                        )
+    for split, sources in opened.by_split.items():
+        for source in sources.values():
+            assert isinstance(source, FileStream)
+            for file, checksum in zip(source.files, source.checksums, strict=True):
+                first_split, first_source, first_file = seen.setdefault(checksum, (split, source, file))
+                if first_split != split:
+                    raise InputError(
+                        f"{source.root / file} (split '{split}') is the same image as "
+                        f"{first_source.root / first_file} (split '{first_split}'), which would leak. Remove one."
+                    )

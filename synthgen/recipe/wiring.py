@@ -8,6 +8,7 @@ from synthgen.component import StreamOptions
 from synthgen.errors import nearest
 from synthgen.options import Location, Mistake
 from synthgen.recipe.model import Entry
+from synthgen.sources.base import SourceOptions
 
 _LABEL_WORDS = {"label": "a class", "mask": "a mask", "objects": "boxes"}
 
@@ -28,8 +29,10 @@ class Wiring:
         for name in self.inputs:
             self._check_inputs(name)
         self._switch_off()
-        feeds: dict[str, str] = {}
+        feeds: dict[str, list[str]] = {}  # source -> the splits that it reaches
         splits = {name: self._check_split(name, feeds) for name in self.splits}
+        for source, reached in feeds.items():
+            self._check_shares(source, reached)
         if self.off and not any(splits.values()):
             needed = " or ".join(f"--set {name}=PATH" for name in sorted(set().union(*self.off.values())))
             self.mistakes.append(Mistake(("vars",), f"this recipe needs your data. Give {needed}."))
@@ -70,7 +73,7 @@ class Wiring:
                 if needed and all(feeder in self.off for feeder in needed):
                     self.off[name] = set().union(*(self.off[feeder] for feeder in needed))
 
-    def _check_split(self, split: str, feeds: dict[str, str]) -> tuple[Entry, ...]:
+    def _check_split(self, split: str, feeds: dict[str, list[str]]) -> tuple[Entry, ...]:
         labels = None
         for index, (raw, _) in enumerate(self.splits[split]):
             at = ("splits", split, index)
@@ -91,14 +94,31 @@ class Wiring:
                 reasons = label_mistakes(self.augmentations.get(str(augment), ()), kind.labels)
                 self.mistakes.extend(Mistake((*at, "augment"), reason) for reason in reasons)
             for source in sorted({stream} | self._feeders(stream)):
-                if (
-                    self.sections.get(source) == "sources"
-                    and source not in self.off
-                    and feeds.setdefault(source, split) != split
-                ):
-                    message = f"the images of '{source}' also reach the split '{feeds[source]}', which would leak."
-                    self.mistakes.append(Mistake((*at, "from"), f"{message} Give each split its own source."))
+                if isinstance(options := self.streams.get(source), SourceOptions):
+                    feeds.setdefault(source, []).append(split)
+                    if message := _side_mistake(source, options, split, feeds[source][0]):
+                        self.mistakes.append(Mistake((*at, "from"), message))
         return tuple(entry for _, entry in self.splits[split] if entry and entry.stream not in self.off)
+
+    def _check_shares(self, source: str, reached: list[str]) -> None:
+        options = self.streams[source]
+        assert isinstance(options, SourceOptions)
+        for side in options.split or ():
+            if side not in reached:
+                advice = f"Add '- {{from: {source}}}' under splits.{side}."
+                message = f"no split of this name reads '{source}', so these images would be lost. {advice}"
+                self.mistakes.append(Mistake(("sources", source, "split", side), message))
+
+
+def _side_mistake(source: str, options: SourceOptions, split: str, first_reached: str) -> str | None:
+    if options.split and split not in options.split and not options.has_own_splits:
+        return f"'{source}' has no share for this split. Add '{split}' under sources.{source}.split."
+    if first_reached != split and not options.split and not options.has_own_splits:
+        return (
+            f"the images of '{source}' also reach the split '{first_reached}', which would leak. Give each split "
+            f"its own source, or give this one 'split: {{{first_reached}: 0.9, {split}: 0.1}}'."
+        )
+    return None
 
 
 def _words(labels: frozenset[str]) -> str:

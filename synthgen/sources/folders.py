@@ -8,8 +8,7 @@ from synthgen.component import Context
 from synthgen.errors import InputError
 from synthgen.files import files_under, suffix, visible
 from synthgen.images import IMAGE_SUFFIXES, read_image
-from synthgen.sample import Sample, Stream
-from synthgen.seeds import digest
+from synthgen.sample import Sample
 from synthgen.sources.base import FileStream, SourceOptions
 
 _SPLIT_NAMES = {"train", "training", "val", "valid", "validation", "test", "testing"}
@@ -20,7 +19,7 @@ class Folders(SourceOptions):
 
     labels: ClassVar[frozenset[str]] = frozenset({"label"})
 
-    def open(self, context: Context) -> Stream:
+    def open(self, context: Context) -> FileStream:
         return LabelledFiles(self, class_folders(self.path, IMAGE_SUFFIXES))
 
 
@@ -47,14 +46,21 @@ class LabelledFiles(FileStream):
     def __init__(self, options: SourceOptions, files_by_class: dict[str, list[str]]) -> None:
         self.classes, ids = options.map_classes(list(files_by_class))
         groups = zip(files_by_class.values(), ids, strict=True)
-        labelled = {file: label for files, label in groups if label is not None for file in files}
+        excluded = options.excluded([file for files in files_by_class.values() for file in files])
+        labelled = {f: label for files, label in groups if label is not None for f in files if f not in excluded}
         if not labelled:
-            raise InputError(f"{options.path}: no images are left after class_map.")
+            raise InputError(f"{options.path}: no images are left after class_map and exclude.")
         super().__init__(options.path, list(labelled))
         self.ids = list(labelled.values())
         self.symmetry = options.symmetry(self.classes, options.path)
-        self.digest = digest(self.classes, labelled, self.checksums)
+        self.digest = self.content_digest()
 
     def read(self, index: int) -> Sample:
         file = self.files[index]
         return Sample(read_image(f"{self.root}/{file}"), self.ids[index], provenance={"source": file})
+
+    def annotation(self, index: int) -> object:
+        return self.ids[index]
+
+    def class_of(self, index: int) -> str:
+        return self.classes[self.ids[index]]

@@ -53,12 +53,12 @@ def copies_between(queries: Looks, references: Looks) -> list[tuple[int, int]]:
     return [(query, matches[index]) for query, index in enumerate(first[offset:].tolist()) if index in matches]
 
 
-def copies_within(looks: Looks, start: int = 0) -> list[tuple[int, int]]:
-    """Enough pairs to link each image from `start` on with its copies and near-duplicates, lower index first."""
+def copies_within(looks: Looks) -> list[tuple[int, int]]:
+    """Enough pairs to link each image with its copies and near-duplicates, lower index first."""
     first = _first_identical(looks)
     distinct = np.unique(first)
-    pairs = {(min(pair), max(pair)) for pair in _candidates(looks, distinct[distinct >= start], distinct)}
-    identical = [(one, other) for other, one in enumerate(first.tolist()) if one != other and other >= start]
+    pairs = {(min(pair), max(pair)) for pair in _candidates(looks, distinct, distinct)}
+    identical = [(one, other) for other, one in enumerate(first.tolist()) if one != other]
     return sorted(identical + [(one, other) for one, other in pairs if _is_copy(looks[one], looks[other])])
 
 

@@ -12,9 +12,9 @@ from synthgen.errors import InputError
 from synthgen.fields import Written, by_name, existing_path
 from synthgen.files import files_under, read_text, visible
 from synthgen.images import IMAGE_SUFFIXES, opened, read_image
-from synthgen.sample import IGNORE, Pixels, Sample, Stream
+from synthgen.sample import IGNORE, Pixels, Sample
 from synthgen.seeds import digest
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.base import FileStream, SourceOptions, file_checksum, first_few
 
 _MASK_SUFFIXES = (".png", ".bmp", ".tif", ".tiff", ".pgm", ".gif")  # lossless only
 
@@ -37,7 +37,7 @@ class Masks(SourceOptions):
     ignore: Annotated[int, Field(strict=True, ge=0, le=65535)] | None = None
     """The id that means void in these masks. It becomes 255."""
 
-    def open(self, context: Context) -> Stream:
+    def open(self, context: Context) -> FileStream:
         return MaskedFiles(self)
 
 
@@ -72,17 +72,27 @@ class MaskedFiles(FileStream):
             self.table[options.ignore] = IGNORE
 
         images, masks = _by_stem(root, "images", IMAGE_SUFFIXES), _by_stem(root, "masks", _MASK_SUFFIXES)
+        excluded = options.excluded(list(images.values()))
+        for stem in [stem for stem, file in images.items() if file in excluded]:
+            del images[stem]
+            masks.pop(stem, None)
+        if not images:
+            raise InputError(f"{root}: no images are left after exclude.")
         lonely = [f"{root / file}: no mask of the same name in masks/." for s, file in images.items() if s not in masks]
         lonely += [
             f"{root / file}: no image of the same name in images/." for s, file in masks.items() if s not in images
         ]
         if lonely:
-            raise InputError("\n".join(lonely[:10] + [f"... and {len(lonely) - 10} more."] * (len(lonely) > 10)))
+            raise InputError(first_few(lonely))
         super().__init__(root, list(images.values()))
         self.masks = [masks[stem] for stem in images]
         self.symmetry = options.symmetry(self.classes, root)
-        mask_checksums = [self.checksum(file) for file in self.masks]
-        self.digest = digest(self.classes, ids, options.ignore, self.files, self.checksums, mask_checksums)
+        self._mask_checksums = [file_checksum(root, file) for file in self.masks]
+        self._table_digest = digest(ids, options.ignore)
+        self.digest = self.content_digest()
+
+    def annotation(self, index: int) -> object:
+        return self._table_digest, self._mask_checksums[index]
 
     def read(self, index: int) -> Sample:
         file, mask_path = self.files[index], self.root / self.masks[index]
