@@ -83,6 +83,8 @@ class FileStream(Stream):
 
     own_splits: Sequence[str] = ()  # each image's split, where the source comes in several: train, val or test
     notes: Sequence[str] = ()  # what was passed over, for the user
+    # Neighbours often show one object and nothing says which, so a side takes a stretch of them, not a random draw.
+    is_one_shoot: ClassVar[bool] = False
 
     def __init__(self, root: Path, files: list[str], checksums: list[str] | None = None) -> None:
         self.root, self.files, self.size = root, files, len(files)

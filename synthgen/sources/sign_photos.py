@@ -147,9 +147,11 @@ class TsrdPhotos(_SignPhotos):
     expected = "TsignRecgTrain4170Annotation.txt and the folder of its images"
     columns = ("Filename", "Width", "Height", "X1", "Y1", "X2", "Y2", "ClassId")
     has_header = False
+    is_one_shoot = True
 
     def _distinct(self, photos: list[_Photo], checksums: dict[str, str]) -> list[_Photo]:
         """Half of its files repeat another. A test image stays rather than its copy among the training images."""
+        photos = sorted(photos, key=_shooting_order)
         kept: dict[tuple[str, int], str] = {}
         for photo in sorted(photos, key=lambda photo: photo.own_split != "test"):
             kept.setdefault((checksums[photo.file], photo.label), photo.file)
@@ -176,6 +178,11 @@ class TsrdPhotos(_SignPhotos):
             raise self.photos[index].row.error(f"{self.files[index]} is {actual}, not {width}x{height}.")
         sample.image = sample.image[_with_border(y1, y2), _with_border(x1, x2)].copy()
         return sample
+
+
+def _shooting_order(photo: _Photo) -> tuple[str, int, list[str], int]:
+    """004_0030_j.png is the 30th photo of class 4, and 004_1_0030_1_j.png its copy."""
+    return photo.own_split, photo.label, re.findall(r"_(\d{4})", posixpath.basename(photo.file)), len(photo.file)
 
 
 def _with_border(start: int, stop: int) -> slice:

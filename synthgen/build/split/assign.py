@@ -90,11 +90,11 @@ def _deal(photos: Sequence[Photo], seed: int, store: Path, progress: Progress) -
         Item(
             shares=photo.options.split or {},
             strata=tuple((photo.source, name) for name in (photo.options.stratify and photo.shown) or ("",)),
-            lot=digest(seed, "split", photo.checksum),
+            lot=f"{photo.index:09d}" if photo.stream.is_one_shoot else digest(seed, "split", photo.checksum),
             side=photo.side,
         )
         for photo in photos
     ]
-    for photo, side in zip(photos, deal(items, links + retakes(photos, looks)), strict=True):
+    for photo, side in zip(photos, deal(items, links, retakes(photos, looks)), strict=True):
         photo.side = side
     return findings.notes(photos, copies)

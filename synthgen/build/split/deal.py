@@ -1,7 +1,7 @@
 """Dealing linked images to sides. It knows no files or pixels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 Link = tuple[int, int]
@@ -16,38 +16,25 @@ class Item:
     side: str | None = None  # where it is already
 
 
-@dataclass
+@dataclass(slots=True)
 class _Group:
     members: list[int] = field(default_factory=list)
-    counts: Counter[Hashable] = field(default_factory=Counter)
+    counts: Mapping[Hashable, int] = field(default_factory=dict)
     touches: set[str] = field(default_factory=set)  # the sides of the placed items that it is linked to
     is_placed: bool = False
 
 
-def components(count: int, links: Iterable[Link]) -> list[int]:
-    """For each of `count` items, the first of those that links join it to."""
-    parents = list(range(count))
-
-    def root(index: int) -> int:
-        while parents[index] != index:
-            parents[index] = parents[parents[index]]
-            index = parents[index]
-        return index
-
-    for one, other in links:
-        low, high = sorted((root(one), root(other)))
-        parents[high] = low
-    return [root(index) for index in range(count)]
-
-
-def deal(items: Sequence[Item], links: Sequence[Link]) -> list[str | None]:
+def deal(items: Sequence[Item], links: Sequence[Link], hints: Sequence[Link] = ()) -> list[str | None]:
     """Each item's side. Placed items stay, and linked ones join them.
 
     None is for an item that no side can take: it is linked to two sides, or to one that its source lacks.
+    A hint is a link that may be wrong, so it is ignored where it would join two sides.
     """
     table = _Table(items)
     by_stratum: dict[Hashable, list[_Group]] = defaultdict(list)
-    for group in sorted(_groups(items, links), key=lambda group: min(items[index].lot for index in group.members)):
+    for group in sorted(
+        _groups(items, links, hints), key=lambda group: min(items[index].lot for index in group.members)
+    ):
         if len(group.touches) == 1:
             table.place(group, *group.touches)
         elif not group.touches:
@@ -59,19 +46,27 @@ def deal(items: Sequence[Item], links: Sequence[Link]) -> list[str | None]:
     return table.sides
 
 
-def _groups(items: Sequence[Item], links: Sequence[Link]) -> Iterable[_Group]:
-    """Of the items without a side."""
-    roots = components(len(items), (link for link in links if not any(items[index].side for index in link)))
-    groups: dict[int, _Group] = defaultdict(_Group)
-    for index, item in enumerate(items):
-        if not item.side:
-            groups[roots[index]].members.append(index)
-            groups[roots[index]].counts.update(item.strata)
-    for link in links:
-        for one, other in (link, link[::-1]):
-            if not items[one].side and (side := items[other].side):
-                groups[roots[one]].touches.add(side)
-    return groups.values()
+def _groups(items: Sequence[Item], links: Sequence[Link], hints: Sequence[Link]) -> list[_Group]:
+    """Of the items without a side. A placed item joins no group: it only lends its side to those linked to it."""
+    groups = [_Group(touches={item.side}) if item.side else _Group([index]) for index, item in enumerate(items)]
+
+    def join(one: _Group, other: _Group) -> None:
+        large, small = sorted((one, other), key=lambda group: -len(group.members))
+        if large.members and large is not small:
+            large.touches |= small.touches
+            large.members += small.members
+            for index in small.members:
+                groups[index] = large
+
+    for one, other in links:
+        join(groups[one], groups[other])
+    for one, other in hints:
+        if len(groups[one].touches | groups[other].touches) < 2:
+            join(groups[one], groups[other])
+    distinct = [group for index, group in enumerate(groups) if group.members and group.members[0] == index]
+    for group in distinct:
+        group.counts = Counter(stratum for index in group.members for stratum in items[index].strata)
+    return distinct
 
 
 class _Table:
