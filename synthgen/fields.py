@@ -1,5 +1,6 @@
 """Value types that options share: names, counts and paths."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -31,20 +32,35 @@ def _spelling(value: object) -> object:
     return value.text if isinstance(value, Written) else value
 
 
+def absolute_path(base: Path, text: str) -> Path:
+    """Links stay links: where a project's `data` points differs between machines, so no file may record it."""
+    path = base
+    for part in Path(os.path.expanduser(text)).parts:  # noqa: PTH111 (pathlib's raises for an unknown ~user)
+        path = Path(os.path.realpath(path)).parent if part == ".." else path / part
+    return path
+
+
 def existing_path(value: object, info: ValidationInfo) -> Path:
     """Resolve against the recipe's folder, or the current one for a value from the command line."""
     if not isinstance(value, str | Written) or not str(value):
         raise ValueError(f"should be a path, not {value!r:.60}.")
     assert info.context is not None
-    base = info.context["folder"]
+    base = info.context["folder"].resolve()
     if isinstance(value, Written) and value.setting:
         base = Path.cwd()
         info.context["path_settings"].add(value.setting)
-    path = (base / Path(str(value)).expanduser()).resolve()
-    if not path.exists():
-        siblings = sorted(entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else []
-        raise ValueError(f"{path} does not exist. {nearest(path.name, siblings) if siblings else ''}".strip())
-    return path
+    path = absolute_path(base, str(value))
+    try:
+        if path.exists():
+            return path
+        missing = next(step for step in (path, *path.parents) if step.parent.exists())
+        siblings = sorted(entry.name for entry in missing.parent.iterdir()) if missing.parent.is_dir() else []
+    except OSError as error:
+        raise ValueError(f"{path!s:.300}: {error.strerror}.") from None
+    if missing.is_symlink():
+        raise ValueError(f"{missing} links to {missing.readlink()}, which does not exist.")
+    hint = "Use forward slashes." if "\\" in missing.name else nearest(missing.name, siblings) if siblings else ""
+    raise ValueError(f"{missing} does not exist. {hint}".strip())
 
 
 def existing_folder(value: object, info: ValidationInfo) -> Path:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -38,19 +38,43 @@ def validate(model: type[Model], raw: object, at: Location, mistakes: list[Mista
     try:
         return model.model_validate(raw, context=context)
     except ValidationError as failure:
-        mistakes.extend(Mistake((*at, *error["loc"]), _explain(error, model)) for error in failure.errors())
+        for error in failure.errors():
+            # A list whose only item is wrong also counts as too short.
+            if error["type"] != "too_short" or len(error["input"]) < error["ctx"]["min_length"]:
+                location = tuple(step for step in error["loc"] if step != "[key]")
+                mistakes.append(Mistake((*at, *location), _explain(error, model)))
         return None
 
 
 def _explain(error: Mapping[str, Any], model: type[BaseModel]) -> str:
+    value = error["input"]
+    given = f"{value if isinstance(value, int | float) else repr(value)!s:.60}"  # a number as it was spelt
     match error["type"]:
         case "extra_forbidden":
-            keys = [field.alias or name for name, field in model.model_fields.items()]
-            return f"unknown key. {nearest(error['loc'][-1], keys)}"
+            return f"unknown key. {nearest(error['loc'][-1], _keys(model, error['loc'][:-1]))}"
         case "missing":
             return "is required."
         case "value_error":
             return str(error["ctx"]["error"])
         case "model_type" | "dict_type":
-            return f"should be a mapping of keys to values, not {error['input']!r:.60}."
-    return f"{error['msg'].removeprefix('Input ')}, not {error['input']!r:.60}."
+            return f"should be a mapping of keys to values, not {given}."
+        case "tuple_type" | "list_type":
+            return f"should be a list such as [a, b], not {given}."
+        case "int_type":
+            return f"should be a whole number, not {given}."
+        case "too_short" | "string_too_short" if not value:
+            return "should not be empty."
+        case "string_type" if isinstance(value, bool):
+            return f"should be text. Put {str(value).lower()} in quotes."
+    return f"{error['msg'].removeprefix('Input ')}, not {given}."
+
+
+def _keys(model: type[BaseModel], at: Location) -> list[str]:
+    """The keys of the block at `at`, which may be nested in `model`."""
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    waiting: list[Any] = [fields[str(at[0])].annotation] if at and at[0] in fields else []
+    while waiting:
+        if isinstance(kind := waiting.pop(), type) and issubclass(kind, BaseModel):
+            return _keys(kind, at[1:])
+        waiting += get_args(kind)
+    return _keys(model, at[1:]) if at else list(fields)

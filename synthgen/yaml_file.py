@@ -1,12 +1,14 @@
 """YAML as plain data that knows its lines. It is YAML 1.2, read by the library that DVC reads it with."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+from ruamel.yaml.reader import ReaderError
 
 from synthgen.errors import InputError
 from synthgen.fields import WrittenFloat, WrittenInt
@@ -52,22 +54,41 @@ def parse_yaml(text: str, origin: str) -> Document:
         root = reader.yaml.compose(text)
         reader.document.data = None if root is None else reader.value(root, ())
     except MarkedYAMLError as error:
-        hint = "Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
-        if error.context_mark and not hint:
-            hint = f"That was {error.context} from line {error.context_mark.line + 1}."
-        line = error.problem_mark.line + 1
-        raise InputError(f"{origin}:{line}: not valid YAML: {error.problem}. {hint}".strip()) from None
-    except (YAMLError, ValueError) as error:
-        raise InputError(f"{origin}: not valid YAML: {error}") from None
+        raise InputError(f"{origin}:{error.problem_mark.line + 1}: not valid YAML: {_explain(error, text)}") from None
+    except ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError(f"{origin}:{line}: not valid YAML: remove the character U+{error.character:04X}.") from None
+    except (ValueError, OverflowError, AssertionError) as error:  # a bad \U escape or %YAML version
+        raise InputError(f"{origin}: not valid YAML: {error}.") from None
     except RecursionError:
         raise InputError(f"{origin}: nested deeper than the limit of {MAX_DEPTH} levels.") from None
     return reader.document
+
+
+def _explain(error: MarkedYAMLError, text: str) -> str:
+    problem, at = str(error.problem), error.problem_mark.index
+    if "\\t" in problem:
+        return "found a tab. Indent with spaces."
+    if text[at - 1 : at + 1] == "${":
+        return 'inside [...] or {...}, a var needs quotes: "${name}".'
+    if "another document" in problem:
+        return "--- starts a second document, and a file holds only one."
+    if "escape" in f"{error.context} {problem}":
+        return f"{problem}. A backslash needs single quotes, and a path takes forward slashes."
+    if error.context_mark:
+        return f"{problem}. That was {error.context} from line {error.context_mark.line + 1}."
+    return f"{problem}."
+
+
+def is_unicode(text: str) -> bool:
+    return not re.search("[\ud800-\udfff]", text)
 
 
 class _Reader:
     def __init__(self, origin: str) -> None:
         self.yaml = YAML(typ="safe", pure=True)
         self.document = Document(origin)
+        self.yaml.composer.warn_double_anchors = False  # valid YAML: the later anchor wins
         self.values = 0
 
     def value(self, node: Node, at: Location) -> Any:
@@ -104,6 +125,9 @@ class _Reader:
                     else:
                         self.document.mistakes.append(Mistake(at, "<< merges mappings only."))
             else:
+                if not is_unicode(key.value):
+                    self.document.mistakes.append(Mistake(at, "a key holds half of a \\u pair."))
+                    continue
                 if key.value in own:
                     message = f"duplicate key, first given on line {first_lines[key.value]}."
                     self.document.mistakes.append(Mistake((*at, key.value), message))
@@ -114,12 +138,18 @@ class _Reader:
 
     def _scalar(self, node: ScalarNode, at: Location) -> Any:
         kind = str(node.tag).removeprefix(_TAG)
-        if kind in ("int", "float"):
-            number = (WrittenInt if kind == "int" else WrittenFloat)(self.yaml.constructor.construct_object(node))
-            number.text = node.value
-            return number
-        if kind == "bool":
-            return node.value.lower() == "true"
+        if kind in ("int", "float", "bool"):
+            try:
+                value = self.yaml.constructor.yaml_constructors[node.tag](self.yaml.constructor, node)
+            except (ValueError, LookupError):
+                self.document.mistakes.append(Mistake(at, f"{node.value!r:.60} is no valid {kind}. Quote it if text."))
+                return node.value
+            if kind != "bool":
+                value = WrittenInt(value) if kind == "int" else WrittenFloat(value)
+                value.text = node.value
+            return value
+        if not is_unicode(node.value):
+            self.document.mistakes.append(Mistake(at, "holds half of a \\u pair. Write the character itself."))
         if kind not in ("str", "null", "timestamp", "value"):
             self.document.mistakes.append(Mistake(at, f"the tag {node.tag} is not allowed: this file is plain data."))
         return None if kind == "null" else node.value

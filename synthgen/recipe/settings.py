@@ -1,21 +1,20 @@
 """--set KEY=VALUE: applying it to a recipe, and saving it into the file."""
 
-import io
-import json
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from synthgen.errors import InputError, nearest
-from synthgen.fields import Written, WrittenText
+from synthgen.fields import Written, WrittenText, absolute_path
 from synthgen.files import read_text, replace_text
 from synthgen.options import Location
 from synthgen.recipe.model import Layout
-from synthgen.yaml_file import Document, parse_yaml, read_yaml
+from synthgen.yaml_editor import dumped, editable
+from synthgen.yaml_file import Document, is_unicode, parse_yaml, read_yaml
 
 
 def text_from(text: str, setting: str | None) -> WrittenText:
@@ -32,41 +31,58 @@ def apply_settings(document: Document, settings: Sequence[str]) -> None:
 
 def save_settings(path: Path, settings: Sequence[str], path_settings: Collection[str]) -> None:
     """Write validated settings into the recipe, keeping its comments, with paths made relative to it."""
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 4096
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.representer.add_representer(
-        type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
-    tree, expected = yaml.load(read_text(path)), read_yaml(path)
+    expected = read_yaml(path).data
+    try:
+        tree = editable(read_text(path))
+    except YAMLError:
+        raise InputError(f"{path}: --save cannot rewrite this file. Edit it by hand.") from None
     for key, value in map(_parse, settings):
-        if key in path_settings:
-            value = Path(os.path.relpath(Path(str(value)).expanduser().resolve(), path.parent.resolve())).as_posix()
-        _assign(tree, key, _dumpable(value, yaml))
-        _assign(expected.data, key, value)
-    text = io.StringIO()
-    yaml.dump(tree, text)
-    if json.dumps(parse_yaml(text.getvalue(), str(path)).data, sort_keys=True) != json.dumps(
-        expected.data, sort_keys=True
-    ):
-        raise InputError(f"{path}: --save would change other values too, through a YAML anchor. Edit the file by hand.")
-    replace_text(path.resolve(), text.getvalue())
+        value = _rebased(value, path.parent.resolve(), path_settings)
+        _assign(tree, key, _dumpable(value))
+        _assign(expected, key, value)
+    text = dumped(tree)
+    saved = parse_yaml(text, str(path))
+    if saved.mistakes or _spelt(saved.data) != _spelt(expected):
+        raise InputError(f"{path}: --save would change other values too, such as an alias. Edit the file by hand.")
+    replace_text(path.resolve(), text)
 
 
-def _dumpable(value: Any, yaml: YAML) -> Any:
+def _each(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, dict):
-        return {key: _dumpable(child, yaml) for key, child in value.items()}
-    if isinstance(value, list):
-        return [_dumpable(child, yaml) for child in value]
-    if isinstance(value, Written):
-        return value.text if isinstance(value, str) else yaml.load(value.text)
-    return value
+        return {key: _each(child, change) for key, child in value.items()}
+    return [_each(child, change) for child in value] if isinstance(value, list) else change(value)
+
+
+def _rebased(value: Any, folder: Path, path_settings: Collection[str]) -> Any:
+    def rebase(leaf: Any) -> Any:
+        if not isinstance(leaf, Written) or leaf.setting not in path_settings:
+            return leaf
+        path = Path(os.path.relpath(absolute_path(Path.cwd(), leaf.text), folder)).as_posix()
+        return path if "/" in path else f"./{path}"  # a bare name might mean bundled artwork
+
+    return _each(value, rebase)
+
+
+def _dumpable(value: Any) -> Any:
+    def plain(leaf: Any) -> Any:
+        if not isinstance(leaf, Written):
+            return leaf
+        return leaf.text if isinstance(leaf, str) else editable(leaf.text)
+
+    return _each(value, plain)
+
+
+def _spelt(data: Any) -> Any:
+    """A form in which the classes 1.1 and 1.10 differ."""
+    return _each(data, lambda leaf: (isinstance(leaf, str), str(leaf)))
 
 
 def _parse(setting: str) -> tuple[str, Any]:
     key, equals, text = setting.partition("=")
     if not key or not equals:
         raise InputError(f"--set {setting}: expected KEY=VALUE.")
+    if not is_unicode(setting):
+        raise InputError(f"--set {setting!r}: this is not UTF-8 text.")
     # Anything but a list, a mapping or a simple word is text as typed, so a path may hold # or a colon.
     is_yaml = re.fullmatch(r"""[\[{"'].*|[+-]?[\w.][\w.+-]*|""", text, re.DOTALL)
     document = parse_yaml(text, f"--set {key}") if is_yaml else Document(key, text)
@@ -77,6 +93,8 @@ def _parse(setting: str) -> tuple[str, Any]:
 def _mark(value: Any, key: str) -> Any:
     if isinstance(value, dict):
         return {name: _mark(child, f"{key}.{name}") for name, child in value.items()}
+    if isinstance(value, list):
+        return [_mark(child, f"{key}.{index}") for index, child in enumerate(value)]
     if isinstance(value, Written):
         value.setting = key
     return text_from(value, key) if isinstance(value, str) else value

@@ -36,7 +36,14 @@ class Variables:
             return value
         for name in names:
             if name not in self.values:
+                if isinstance(declared := self.document.data.get("vars"), dict) and name in declared:
+                    return self._refuse(at, f"a var can use only those above it, and '{name}' is not.")
                 return self._refuse(at, f"no var is named '{name}'. {nearest(name, self.values)}")
+            if ("vars", name) in self.unknown:
+                self.unknown.add(at)
+                return None
+            if isinstance(self.values[name], dict | list) and not REFERENCE.fullmatch(value):
+                return self._refuse(at, f"the var '{name}' holds several values, so it cannot be part of a text.")
             self.characters += len(str(self.values[name]))
             if self.characters > MAX_CHARACTERS:
                 return self._refuse(at, f"vars expand past the limit of {MAX_CHARACTERS:,} characters.")
