@@ -1,27 +1,24 @@
 # synthgen writes the stages fit and build: `synthgen build RECIPE` adds a recipe. Other stages are yours.
+
 stages:
   fit:
-    foreach: &id001
+    foreach: &recipes
       lithuania_signs:
         recipe: recipes/lithuania_signs.yaml
         quoted: recipes/lithuania_signs.yaml
         deps:
           - recipes/lithuania_signs.yaml
     do:
-      cmd: synthgen fit ${item.quoted}
-      params:
-        - ${item.recipe}:
+      cmd: PATH="$PATH:.venv/bin" synthgen fit ${item.quoted}
       deps:
         - ${item.deps[0]}
       outs:
         - stores/models/${key}:
             persist: true
   build:
-    foreach: *id001
+    foreach: *recipes
     do:
-      cmd: synthgen build ${item.quoted}
-      params:
-        - ${item.recipe}:
+      cmd: PATH="$PATH:.venv/bin" synthgen build ${item.quoted}
       deps:
         - ${item.deps[0]}
         - stores/models/${key}
@@ -31,3 +28,5 @@ stages:
         - stores/classes/${key}.json:
             persist: true
             cache: false
+params:
+  - recipes/lithuania_signs.yaml

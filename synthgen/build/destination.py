@@ -10,8 +10,11 @@ from platformdirs import user_cache_path
 from synthgen.errors import InputError
 from synthgen.files import read_text
 from synthgen.recipe.model import Recipe
+from synthgen.recipe.variables import Variables
+from synthgen.store.folder import ignored
 from synthgen.store.models import ModelCache
 from synthgen.store.project import Project
+from synthgen.yaml_file import read_yaml
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,12 @@ class Destination:
         if not self.project or not (path := self.project.class_ids(name)).exists():
             return []
         try:
-            return [str(name) for name in orjson.loads(read_text(path))]
-        except (orjson.JSONDecodeError, TypeError) as error:
-            raise InputError(f"{path}: not a JSON list of class names ({error}). Restore it from git.") from None
+            names = orjson.loads(read_text(path))
+        except orjson.JSONDecodeError as error:
+            raise InputError(f"{path}:{error.lineno}: not valid JSON. Restore it from git.") from None
+        if not isinstance(names, list) or len({name for name in names if isinstance(name, str)}) != len(names):
+            raise InputError(f"{path}:1: not a list of distinct class names. Restore it from git.")
+        return names
 
 
 def destination(recipe: Recipe, out: Path | None = None, trial: bool = False) -> Destination:
@@ -44,15 +50,36 @@ def destination(recipe: Recipe, out: Path | None = None, trial: bool = False) ->
         versioned=versioned,
     )
     if out:
-        for path in recipe.paths():
-            if out.resolve().is_relative_to(path):
-                raise InputError(f"--out {out} lies inside {path}, which the recipe reads. Choose another folder.")
+        if path := _input_around(recipe, out):
+            raise InputError(f"--out {out} lies inside {path}, which the recipe reads. Choose another folder.")
         if project and out.resolve().is_relative_to(project.root / "stores"):
             raise InputError(f"--out {out} lies inside stores/, which DVC versions. Choose another folder.")
         return Destination("out", out, project, models)
+    home = project or Project(Path.cwd())
     if trial:
-        return Destination("trial", (project or Project(Path.cwd())).scratch("trials") / recipe.name, project, models)
+        return Destination("trial", ignored(home.scratch("trials")) / recipe.name, project, models)
+    folder = home.store("datasets", recipe.name)
+    if path := _input_around(recipe, folder):
+        raise InputError(
+            f"{recipe.path}: the dataset would lie inside {path}, which the recipe reads. "
+            "Move the source into a folder of its own, or give --out."
+        )
     if not project:
-        return Destination("no project", Project(Path.cwd()).store("datasets", recipe.name), None, models)
-    project.check_name(recipe.name, recipe.path)
-    return Destination("versioned", project.store("datasets", recipe.name), project, models)
+        return Destination("no project", folder, None, models)
+    _refuse_taken_name(recipe, project)
+    return Destination("versioned", folder, project, models)
+
+
+def _input_around(recipe: Recipe, folder: Path) -> Path | None:
+    return next((path for path in recipe.paths() if folder.resolve().is_relative_to(path.resolve())), None)
+
+
+def _refuse_taken_name(recipe: Recipe, project: Project) -> None:
+    """Two recipes with one name would overwrite each other's dataset."""
+    other = project.recipe_named(recipe.name)
+    if other and other.is_file() and not other.samefile(recipe.path):
+        document = read_yaml(other)
+        if isinstance(document.data, dict) and str(Variables(document).fill().get("name")) == recipe.name:
+            raise InputError(
+                f"{recipe.path}: the name '{recipe.name}' is taken by {project.relative(other)}. Choose another."
+            )

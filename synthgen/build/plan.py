@@ -11,7 +11,7 @@ from synthgen.recipe.model import Entry, Recipe
 from synthgen.sample import Stream
 from synthgen.seeds import rng_for
 
-MAX_SAMPLES = 100_000_000
+MAX_SAMPLES, MAX_SHARDS = 100_000_000, 100_000  # of one split
 _DEFAULT_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 8, 100, 10_000
 _DISTINCT_IMAGES = 128  # that a shard should hold of a source, so that any stretch of it looks like the split
 _ENTRY_STRIDE = 10**9  # each entry reads its own range of an endless stream; fitting reads the first
@@ -51,6 +51,10 @@ def plan(recipe: Recipe, streams: Mapping[str, Stream]) -> list[ShardTask]:
             shards = math.ceil(total / recipe.output.shard_size)
         else:
             shards = max(1, min(_DEFAULT_SHARDS, total // _SMALLEST_SHARD), math.ceil(total / _LARGEST_SHARD))
+        if shards > MAX_SHARDS:
+            raise InputError(
+                f"{recipe.path}: '{split}' has {shards:,} shards, over the limit of {MAX_SHARDS:,}. Raise shard_size."
+            )
         parts: list[list[Part]] = [[] for _ in range(shards)]
         dealt = 0
         for position, (entry, count) in enumerate(zip(entries, counts, strict=True)):

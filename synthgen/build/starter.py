@@ -4,16 +4,15 @@ import shutil
 from pathlib import Path
 
 import synthgen
-from synthgen.errors import InputError
 from synthgen.recipe.load import load_recipe
+from synthgen.store.folder import refuse_file
 from synthgen.store.project import Project
 
 DEFAULT_RECIPE = "lithuania_signs.yaml"
 
 
 def start_project(folder: Path) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder for the project.")
+    refuse_file(folder, "project")
     package = Path(synthgen.__file__).parent
     # A wheel carries the repository's recipes/ inside the package. An editable install reads them in place.
     starters = package / "starters" if (package / "starters").is_dir() else package.parent / "recipes"
@@ -24,4 +23,5 @@ def start_project(folder: Path) -> None:
         if not (recipes / starter.name).exists():
             shutil.copyfile(starter, recipes / starter.name)
     recipe = load_recipe(recipes / DEFAULT_RECIPE)
-    project.register(recipe.name, recipe.path, recipe.paths())
+    if not project.recipe_named(recipe.name):
+        project.register(recipe.name, recipe.path, recipe.paths())

@@ -23,6 +23,7 @@ from synthgen.store.shard import encode, tar_record, write_shard
 _BATCH_SAMPLES, _BATCH_PIXELS = 256, 2_500_000
 _SPOOL_BYTES = 96 << 20  # a larger shard waits for its shuffle on disk
 _LIST_FIELDS = {"augmentations": "strings", "boxes": "boxes", "labels": "ids"}
+_SCALARS = ((bool, "bool"), (int, "int64"), (float, "float64"))
 
 
 @dataclass
@@ -57,6 +58,8 @@ class Job:
                     records = []
                     for sample in batch:
                         facts = self._facts(sample, part.entry)
+                        if not facts.keys() <= tally.json_fields.keys():
+                            tally.json_fields |= {key: _field_type(key, value) for key, value in facts.items()}
                         members = encode(sample, facts, output.image, output.quality)
                         place = places.pop()
                         records.append(tar_record(b"%s-%09d" % (task.split.encode(), task.first_key + place), members))
@@ -64,7 +67,6 @@ class Job:
                         offset += len(records[-1])
                     spool.write(b"".join(records))
                     tally.members = [extension.decode() for extension, _ in members]
-                    tally.json_fields |= {key: _field_type(key, value) for key, value in facts.items()}
                     tally.streams[part.entry.stream] += len(batch)
                     tally.classes.update(label for sample in batch for label in _shown(sample))
                     advance(len(batch))
@@ -134,4 +136,4 @@ def _shown(sample: Sample) -> set[int]:
 
 
 def _field_type(key: str, value: object) -> str:
-    return _LIST_FIELDS.get(key) or ("int64" if isinstance(value, int) else "string")
+    return _LIST_FIELDS.get(key) or next((name for kind, name in _SCALARS if isinstance(value, kind)), "string")

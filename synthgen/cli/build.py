@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from synthgen.cli.arguments import Device, RecipePath, Settings, Workers, cores
-from synthgen.cli.output import progress, say, shown
+from synthgen.cli.output import counted, progress, say, shown
 from synthgen.devices import checked_device
 from synthgen.errors import InputError
 
@@ -36,15 +36,15 @@ def build(
         raise InputError("--save writes --set values into the recipe, and none was given.")
     recipe = load_recipe(path, settings or ())
     device = checked_device(device)
-    if save and settings:
-        save_settings(path, settings, recipe.path_settings)
-        say(f"Saved into {shown(path)}: {shlex.join(settings)}")
-        recipe, settings = load_recipe(path), None
 
     from synthgen.build import run
     from synthgen.build.destination import destination
 
-    target = destination(recipe, out, trial=bool(settings))
+    target = destination(recipe, out, trial=bool(settings) and not save)
+    if save and settings:
+        save_settings(path, settings, recipe.path_settings)
+        say(f"Saved into {shown(path)}: {shlex.join(settings)}")
+        recipe = load_recipe(path)
     built = run.build(recipe, target, workers or cores(), device, progress)
     _summarise(built, target, time.monotonic() - started)
     say(_next_step(path, settings or [], built, target))
@@ -74,8 +74,9 @@ def _summarise(built: "Built", target: "Destination", seconds: float) -> None:
     say(f"{index.name} is up to date." if built.was_current else f"Built {index.name} in {seconds:.1f} s.")
     for name, split in index.splits.items():
         mix = ", ".join(f"{count:,} {stream}" for stream, count in split.streams.items())
-        say(f"  {name}: {split.count:,} samples ({mix})")
-    say(f"  {len(index.classes)} classes, {len(index.shards)} shards, {size:,.1f} MB in {shown(target.folder)}")
+        say(f"  {name}: {counted(split.count, 'sample')} ({mix})")
+    contents = f"{counted(len(index.classes), 'class', 'classes')}, {counted(len(index.shards), 'shard')}"
+    say(f"  {contents}, {size:,.1f} MB in {shown(target.folder)}")
     if models := _models(target):
         say(f"  {models}")
 
@@ -87,7 +88,9 @@ def _next_step(path: Path, settings: list[str], built: "Built", target: "Destina
     if target.kind == "no project":
         return "There is no DVC project here, so this dataset is not versioned.\nNext: synthgen init ."
     if project := target.versioning:
-        recipe = [path] if path.resolve().is_relative_to(project.root) else []
-        files = " ".join(map(shown, [*recipe, *(project.root / name for name in ("dvc.yaml", "dvc.lock", "stores"))]))
-        return f"Next, to record this version: git add {files} && git commit -m 'Build {built.index.name}'"
+        own = [project.recipe_file(path), "dvc.yaml", "dvc.lock"] if project.holds(path) else []
+        files = [name for name in (*own, "stores", ".dvc", ".dvcignore") if (project.root / name).exists()]
+        enter = "" if project.root == Path.cwd() else f"cd {shown(project.root)} && "
+        commit = f"git add {shlex.join(files)} && git commit -m 'Build {built.index.name}'"
+        return f"Next, to record this version: {enter}{commit}"
     return f"Next, to see how to read it: cat {shown(target.folder / 'README.md')}"

@@ -13,6 +13,10 @@ def say(text: str) -> None:
     print(text, flush=True)
 
 
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+
+
 def shown(path: Path) -> str:
     """A path as the user would type it from here."""
     path = path.absolute()

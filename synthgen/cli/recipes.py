@@ -1,6 +1,7 @@
 """The commands that read or make recipes: check, schema, init."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -30,5 +31,6 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or ex
     from synthgen.build.starter import DEFAULT_RECIPE, start_project
 
     start_project(folder)
-    say(f"{shown(folder)} is a synthgen project, with starter recipes in recipes/.")
-    say(f"Next: cd {shown(folder)} && synthgen build recipes/{DEFAULT_RECIPE}")
+    say(f"{shlex.quote(str(folder.resolve()))} is a synthgen project, with starter recipes in recipes/.")
+    enter = "" if folder.samefile(".") else f"cd {shown(folder)} && "
+    say(f"Next: {enter}synthgen build recipes/{DEFAULT_RECIPE}")

@@ -19,7 +19,11 @@ def card(index: Index) -> str:
     splits = index.splits
     recipe = yaml.safe_dump(index.recipe, sort_keys=False, default_flow_style=None, allow_unicode=True, width=116)
     first_split = next(iter(splits))
-    mix = [(name, stream, f"{count:,}") for name, split in splits.items() for stream, count in split.streams.items()]
+    mix = [
+        (name, stream, f"{count:,}", ", ".join(split.members))
+        for name, split in splits.items()
+        for stream, count in split.streams.items()
+    ]
     classes = [
         (str(number), name, *(f"{split.classes.get(name, 0):,}" for split in splits.values()))
         for number, name in enumerate(index.classes)
@@ -29,10 +33,10 @@ def card(index: Index) -> str:
 
 # {_text(index.name)}
 
-{sum(split.count for split in splits.values()):,} samples in {len(index.shards)} WebDataset shards, built by synthgen.
+WebDataset shards, built by synthgen. Samples: {sum(split.count for split in splits.values()):,}.
 `index.json` lists the classes, and each shard's sample count and SHA-256.
 
-{_table(("Split", "Stream", "Samples"), mix)}
+{_table(("Split", "Stream", "Samples", "Members"), mix)}
 
 ## Read it
 
@@ -45,9 +49,8 @@ import webdataset
 samples = webdataset.WebDataset(sorted(glob.glob("{index.name}-{first_split}-*.tar")), shardshuffle=100)
 ```
 
-A sample has the members {", ".join(f"`{member}`" for member in splits[first_split].members)}. `cls` is a class id as
-text. A `mask.png` holds class ids, with 255 for ignore: open it with Pillow, since `decode("rgb")` rescales it.
-Hugging Face `datasets.load_dataset` reads this folder too.
+`cls` is a class id as text. A `mask.png` holds class ids, with 255 for ignore: open it with Pillow, since
+`decode("rgb")` rescales it. Hugging Face `datasets.load_dataset` reads this folder too.
 
 ## Classes
 

@@ -11,10 +11,29 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from synthgen.errors import InputError, SynthgenError
+from synthgen.files import read_text, replace_text
 from synthgen.store.card import card
-from synthgen.store.index import CARD, INDEX, Index, read_index
+from synthgen.store.index import CARD, INDEX, Index, read_index, shards_in
 
 STAGING = ".synthgen-partial"
+
+
+def add_line(path: Path, line: str) -> None:
+    lines = read_text(path).splitlines() if path.exists() else []
+    if line not in lines:
+        replace_text(path, "\n".join([*lines, line, ""]))
+
+
+def ignored(folder: Path) -> Path:
+    """The folder, made so that git ignores it."""
+    add_line(folder / ".gitignore", "*")
+    return folder
+
+
+def refuse_file(folder: Path, purpose: str) -> None:
+    for path in (folder, *folder.parents):
+        if os.path.lexists(path) and not path.is_dir():
+            raise InputError(f"{path} is a file. Give a folder for the {purpose}.")
 
 
 @contextmanager
@@ -34,14 +53,17 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 def current_index(folder: Path, name: str, owned: bool) -> Index | None:
     """What the folder holds now. Unless synthgen owns it, refuse one with foreign files that a build would replace."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Give a folder for the dataset.")
+    refuse_file(folder, "dataset")
     if (folder / STAGING / INDEX).exists():
         _move_in(folder)
     shutil.rmtree(folder / STAGING, ignore_errors=True)
     index = read_index(folder)
+    if owned:
+        return index
+    if index and index.name != name:
+        raise InputError(f"{folder} holds the dataset '{index.name}', so it stays. Choose another folder.")
     ours = index.files() if index else set()
-    for path in () if owned else (folder / INDEX, folder / CARD, *folder.glob(f"{name}-*-*.tar")):
+    for path in (folder / INDEX, folder / CARD, *shards_in(folder, name)):
         if path.exists() and path.name not in ours:
             raise InputError(f"{path} is not part of a synthgen dataset, so it stays. Choose another folder.")
     return index
@@ -78,7 +100,8 @@ def _move_in(folder: Path) -> None:
     for path in list(draft.iterdir()):
         if path.name != INDEX:
             path.replace(folder / path.name)
-    for name in old.files() - new.files() if old else ():
+    # The old index may be lost, and a reader's glob would take a leftover shard for part of the dataset.
+    for name in {*(old.files() if old else ()), *(path.name for path in shards_in(folder, new.name))} - new.files():
         (folder / name).unlink(missing_ok=True)
     (draft / INDEX).replace(folder / INDEX)
     draft.rmdir()

@@ -43,7 +43,12 @@ class Index(BaseModel):
 
     def is_intact(self, folder: Path) -> bool:
         present = all((folder / name).is_file() for name in self.files())
-        return present and all(checksum(folder / shard.file) == shard.sha256 for shard in self.shards)
+        exact = present and len(shards_in(folder, self.name)) == len(self.shards)
+        return exact and all(checksum(folder / shard.file) == shard.sha256 for shard in self.shards)
+
+
+def shards_in(folder: Path, name: str) -> list[Path]:
+    return list(folder.glob(f"{name}-*-*.tar"))
 
 
 def read_index(folder: Path) -> Index | None:
@@ -54,5 +59,5 @@ def read_index(folder: Path) -> Index | None:
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise InputError(f"{folder}: this dataset has format version {version}. Upgrade synthgen to use it.")
         return Index.model_validate(data)
-    except (FileNotFoundError, NotADirectoryError, orjson.JSONDecodeError, ValidationError):
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, orjson.JSONDecodeError, ValidationError):
         return None

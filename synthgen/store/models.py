@@ -9,7 +9,7 @@ import orjson
 from synthgen.component import Fit
 from synthgen.errors import InputError
 from synthgen.files import checksum, replace_text
-from synthgen.store.folder import exclusive
+from synthgen.store.folder import exclusive, ignored
 
 MODEL_FORMAT_VERSION = 1
 _RECEIPT, _LISTING = "receipt.json", "models.json"
@@ -29,7 +29,7 @@ class ModelCache:
         self.keys[generator] = key
         if self.store and _holds(self.store / key[:16], key):
             return self.store / key[:16]
-        folder = self.scratch / key[:16]
+        folder = ignored(self.scratch) / key[:16]
         with exclusive(folder):
             if not _holds(folder, key):
                 folder.mkdir(parents=True, exist_ok=True)
@@ -49,10 +49,10 @@ class ModelCache:
             return
         listing = {generator: key[:16] for generator, key in self.keys.items()}
         _write_json(self.store / _LISTING, listing)
-        for receipt in list(self.store.glob(f"*/{_RECEIPT}")):
-            stale = receipt.parent
-            if stale.name not in listing.values():
-                shutil.copytree(stale, self.scratch / stale.name, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        for stale in list(self.store.iterdir()):
+            if stale.is_dir() and stale.name not in listing.values():
+                spare = ignored(self.scratch) / stale.name
+                shutil.copytree(stale, spare, copy_function=shutil.copyfile, dirs_exist_ok=True)
                 shutil.rmtree(stale)
 
 
@@ -68,5 +68,5 @@ def _holds(folder: Path, key: str) -> bool:
         if receipt["format_version"] > MODEL_FORMAT_VERSION:
             raise InputError(f"{folder}: this model has a newer format. Upgrade synthgen to use it.")
         return receipt["key"] == key and all(checksum(folder / name) == sha for name, sha in receipt["files"].items())
-    except (FileNotFoundError, orjson.JSONDecodeError, KeyError):
+    except (FileNotFoundError, orjson.JSONDecodeError, KeyError, TypeError):
         return False

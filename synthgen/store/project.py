@@ -1,30 +1,27 @@
-"""A project's folders, and its pipeline in dvc.yaml. The only code that knows DVC."""
+"""A project's folders, and its DVC repository."""
 
-import io
 import os
-import shlex
 import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+from filelock import FileLock
 
-from synthgen.errors import InputError, SynthgenError
-from synthgen.files import read_text, replace_text
-from synthgen.store.folder import STAGING
-from synthgen.yaml_file import read_yaml
-
-_NOTE = "# synthgen writes the stages fit and build: `synthgen build RECIPE` adds a recipe. Other stages are yours.\n"
-_PERSIST = {"persist": True}  # or DVC deletes the previous version before the stage runs
+from synthgen.errors import SynthgenError
+from synthgen.store.folder import STAGING, add_line, ignored
+from synthgen.store.pipeline import Pipeline
 
 
 def under_dvc() -> bool:
     """Whether `dvc repro` is running this process, and so will commit its output."""
     return "DVC_STAGE" in os.environ
+
+
+def _located(path: Path) -> Path:
+    """Absolute. A linked recipe stays a link, because its paths are relative to where the link lies."""
+    return path.parent.resolve() / path.name
 
 
 @dataclass(frozen=True)
@@ -34,25 +31,26 @@ class Project:
     @classmethod
     def find(cls, recipe: Path) -> "Project | None":
         """The DVC repository around the recipe, or else around the current folder."""
-        folders = (*recipe.resolve().parents, Path.cwd(), *Path.cwd().parents)
+        folders = (*_located(recipe).parents, Path.cwd(), *Path.cwd().parents)
         return next((cls(folder) for folder in folders if (folder / ".dvc").is_dir()), None)
 
     @classmethod
     def create(cls, root: Path) -> "Project":
         root.mkdir(parents=True, exist_ok=True)
-        try:
-            if subprocess.run(["git", "rev-parse"], cwd=root, capture_output=True, check=False).returncode:
-                subprocess.run(["git", "init", "--quiet"], cwd=root, capture_output=True, check=True)
-        except FileNotFoundError:
-            raise SynthgenError("synthgen init needs git. Install it, then run this again.") from None
-        if not (root / ".dvc").is_dir():
+        # 1 means that a repository holds this folder and does not ignore it.
+        if _git(root, "check-ignore", "--no-index", "dvc.yaml", check=False) != 1:
+            _git(root, "init")
+        is_new = not (root / ".dvc").is_dir()
+        if is_new:
             with _dvc_errors():
                 from dvc.repo import Repo
 
                 repo = Repo.init(str(root), subdir=not (root / ".git").exists())
                 with repo, repo.config.edit() as config:
                     config["core"].update(analytics=False, check_update=False)
-        _add_line(root / ".dvcignore", STAGING)
+        add_line(root / ".dvcignore", STAGING)
+        if is_new:  # DVC staged them before these edits, and a commit of that would turn its analytics back on
+            _git(root, "add", ".dvc/config", ".dvcignore")
         return cls(root.resolve())
 
     def store(self, kind: str, name: str) -> Path:
@@ -62,99 +60,72 @@ class Project:
         return self.root / "stores" / "classes" / f"{name}.json"
 
     def scratch(self, kind: str) -> Path:
-        """A folder that git ignores."""
-        _add_line(self.root / ".synthgen" / ".gitignore", "*")
+        """For what is not versioned. Whoever writes there makes it `ignored`."""
         return self.root / ".synthgen" / kind
 
     def relative(self, path: Path) -> str:
-        return Path(os.path.relpath(path.resolve(), self.root)).as_posix()
+        return Path(os.path.relpath(path, self.root)).as_posix()
 
-    def check_name(self, name: str, recipe: Path) -> None:
-        """Refuse a recipe that would overwrite another recipe's dataset."""
-        known = self._recipes(self._pipeline()[1]).get(name)
-        other = self.root / known[0] if known else recipe
-        if other.is_file() and not other.samefile(recipe):
-            data = read_yaml(other).data
-            if isinstance(data, dict) and str(data.get("name")) == name:
-                raise InputError(f"{recipe}: the name '{name}' is taken by {self.relative(other)}. Choose another.")
+    def recipe_file(self, recipe: Path) -> str:
+        return self.relative(_located(recipe))
+
+    def holds(self, recipe: Path) -> bool:
+        return _located(recipe).is_relative_to(self.root)
+
+    def recipe_named(self, name: str) -> Path | None:
+        """The file whose stages have this name."""
+        return next((self.root / p.recipes[name][0] for p in self._pipelines() if name in p.recipes), None)
 
     def register(self, name: str, recipe: Path, inputs: Sequence[Path]) -> None:
         """Give the recipe its stages fit@name and build@name."""
-        yaml, pipeline = self._pipeline()
-        known = self._recipes(pipeline)
-        paths = [self.relative(path) for path in (recipe, *inputs)]
-        # A recipe that was renamed or deleted would leave a stage that can never run.
-        recipes = {n: p for n, p in known.items() if n == name or (p[0] != paths[0] and (self.root / p[0]).exists())}
-        recipes[name] = paths
-        stages = _stages(recipes)
-        if any(pipeline["stages"].get(key) != stage for key, stage in stages.items()):
-            pipeline["stages"].update(stages)
-            text = io.StringIO()
-            yaml.dump(pipeline, text)
-            replace_text(self.root / "dvc.yaml", text.getvalue())
-        for kind in ("datasets", "models"):
-            _add_line(self.root / "stores" / kind / ".gitignore", f"/{name}")
+        paths = [self.recipe_file(recipe), *map(self.relative, inputs)]
+        with self._lock():
+            own, outside = self._pipelines()
+            home = own if self.holds(recipe) else outside
+            for pipeline in (own, outside):
+                # A recipe that was renamed or deleted would leave a stage that can never run.
+                recipes = {
+                    other: known
+                    for other, known in pipeline.recipes.items()
+                    if (other == name and pipeline is home)
+                    or (other != name and known[0] != paths[0] and (pipeline is outside or self._exists(known[0])))
+                }
+                pipeline.save(recipes | {name: paths} if pipeline is home else recipes)
+            for kind in ("datasets", "models"):
+                add_line(self.root / "stores" / kind / ".gitignore", f"/{name}")
 
     def commit(self, *stages: str) -> None:
         """Record these stages' outputs in dvc.lock and the cache, as `dvc repro` would have."""
-        with _dvc_errors():
+        with self._lock(), _dvc_errors():
             from dvc.repo import Repo
 
+            files = {name: pipeline.path for pipeline in self._pipelines() for name in pipeline.recipes}
             with Repo(str(self.root)) as repo:
                 for stage in stages:
-                    target = f"{self.root / 'dvc.yaml'}:{stage}"
+                    target = f"{files[stage.partition('@')[2]]}:{stage}"
                     if repo.status([target]):
                         repo.commit(target, force=True)
 
-    def _pipeline(self) -> tuple[YAML, Any]:
-        yaml, path = YAML(), self.root / "dvc.yaml"
-        yaml.preserve_quotes, yaml.width = True, 4096
-        yaml.indent(mapping=2, sequence=4, offset=2)
-        try:
-            pipeline = (yaml.load(read_text(path)) if path.exists() else None) or yaml.load(f"{_NOTE}stages:")
-        except YAMLError as error:
-            raise InputError(f"{path}: not valid YAML: {error}") from None
-        pipeline["stages"] = pipeline.get("stages") or {}
-        return yaml, pipeline
+    def _exists(self, path: str) -> bool:
+        return (self.root / path).exists()
 
-    def _recipes(self, pipeline: Any) -> dict[str, list[str]]:
-        """Each registered recipe's file, followed by its inputs."""
-        for key in ("fit", "build"):
-            stage = pipeline["stages"].get(key)
-            if stage and not str(stage.get("do", {}).get("cmd")).startswith(f"synthgen {key} "):
-                raise InputError(f"{self.root / 'dvc.yaml'}: synthgen needs the stage name '{key}'. Rename yours.")
-        items = pipeline["stages"].get("build", {}).get("foreach", {})
-        return {str(name): list(dict.fromkeys([item["recipe"], *item["deps"]])) for name, item in items.items()}
+    def _pipelines(self) -> tuple[Pipeline, Pipeline]:
+        """Recipes from outside the project get the second: a clone lacks them, and a bare `dvc repro` skips it."""
+        return Pipeline(self.root / "dvc.yaml"), Pipeline(self.root / "stores" / "dvc.yaml", to_root="../")
+
+    def _lock(self) -> FileLock:
+        """Builds of different recipes may run at once, and share dvc.yaml and dvc.lock."""
+        return FileLock(ignored(self.scratch("locks")) / "pipeline")
 
 
-def _stages(recipes: dict[str, list[str]]) -> dict[str, Any]:
-    # Only `foreach` gives stages names with an @, and its stages all have equally many deps: pad with the recipe.
-    width = max(map(len, recipes.values()))
-    items = {
-        name: {"recipe": paths[0], "quoted": shlex.quote(paths[0]), "deps": paths + paths[:1] * (width - len(paths))}
-        for name, paths in recipes.items()
-    }
-
-    def stage(command: str, deps: list[str], outs: list[dict[str, Any]]) -> dict[str, Any]:
-        return {
-            "foreach": items,
-            "do": {
-                "cmd": f"synthgen {command} ${{item.quoted}}",
-                "params": [{"${item.recipe}": None}],
-                "deps": [f"${{item.deps[{slot}]}}" for slot in range(width)] + deps,
-                "outs": outs,
-            },
-        }
-
-    models = "stores/models/${key}"
-    kept = [{"stores/datasets/${key}": {**_PERSIST}}, {"stores/classes/${key}.json": {**_PERSIST, "cache": False}}]
-    return {"fit": stage("fit", [], [{models: {**_PERSIST}}]), "build": stage("build", [models], kept)}
-
-
-def _add_line(path: Path, line: str) -> None:
-    lines = read_text(path).splitlines() if path.exists() else []
-    if line not in lines:
-        replace_text(path, "\n".join([*lines, line, ""]))
+def _git(folder: Path, *arguments: str, check: bool = True) -> int:
+    try:
+        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
+    except FileNotFoundError:
+        raise SynthgenError("synthgen init needs git. Install it, then run this again.") from None
+    if check and done.returncode:
+        raise SynthgenError(f"git {arguments[0]} failed: {done.stderr.strip()}")
+    return done.returncode
 
 
 @contextmanager

@@ -1,0 +1,96 @@
+"""One dvc.yaml: the stages fit and build that synthgen keeps there, among the user's own."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml.comments import CommentedMap
+
+from synthgen.errors import InputError
+from synthgen.files import read_text, replace_text
+from synthgen.options import Mistake
+from synthgen.yaml_editor import dumped, editable
+from synthgen.yaml_file import parse_yaml
+
+Recipes = dict[str, list[str]]  # name -> the recipe's file and then its inputs, from the project's root
+
+_NOTE = "# synthgen writes the stages fit and build: `synthgen build RECIPE` adds a recipe. Other stages are yours.\n"
+_PROGRAM = 'PATH="$PATH:.venv/bin" synthgen'  # so that .venv/bin/dvc works without activating the venv
+_PERSIST = {"persist": True}  # or DVC deletes the previous version before the stage runs
+
+
+class Pipeline:
+    def __init__(self, path: Path, to_root: str = "") -> None:
+        self.path, self._to_root = path, to_root
+        self._text = read_text(path) if path.exists() else _NOTE
+        self.recipes = self._read_recipes()
+
+    def _read_recipes(self) -> Recipes:
+        document = parse_yaml(self._text, str(self.path))
+        document.refuse_mistakes()
+        at: tuple[str, ...] = ()
+        try:
+            stages = (document.data or {}).get("stages") or {}
+            for key in ("fit", "build"):
+                at = ("stages", key)
+                if key in stages and f"synthgen {key} " not in str(stages[key].get("do", {}).get("cmd")):
+                    document.mistakes.append(Mistake(at, "synthgen needs this stage name. Rename yours."))
+            document.refuse_mistakes()
+            items = stages["build"]["foreach"] if "build" in stages else {}
+            return {
+                name: list(dict.fromkeys(map(str, [item["recipe"], *item["deps"]]))) for name, item in items.items()
+            }
+        except (AttributeError, KeyError, TypeError):
+            line = document.lines.get(at, 1)
+            raise InputError(f"{self.path}:{line}: synthgen cannot read these stages. Restore them from git.") from None
+
+    def save(self, recipes: Recipes) -> None:
+        """Make these the file's recipes. An unchanged file is not written."""
+        if not recipes and not self.recipes:
+            return
+        tree = editable(self._text) or editable(f"{self._text}\nstages:")
+        before = dumped(tree)
+        stages = tree["stages"] = tree.get("stages") or {}
+        for key, stage in self._stages(recipes).items():
+            _merge(stages, key, stage)
+        # Not a stage's params: DVC cannot hash those if they hold a date, or keys such as {14: stop, "*": null}.
+        gone, kept = ([self._to_root + paths[0] for paths in group.values()] for group in (self.recipes, recipes))
+        params = [path for path in tree.get("params") or () if path in kept or path not in gone]
+        _merge(tree, "params", params + [path for path in kept if path not in params])
+        if (text := dumped(tree)) != before:
+            replace_text(self.path, text)
+        self.recipes = recipes
+
+    def _stages(self, recipes: Recipes) -> dict[str, Any]:
+        # Only `foreach` gives stages names with an @, and its stages all have equally many deps: pad with the recipe.
+        width = max(map(len, recipes.values()), default=1)
+        items = CommentedMap()
+        items.yaml_set_anchor("recipes")
+        for name, paths in recipes.items():
+            padding = paths[:1] * (width - len(paths))
+            argument = f"./{paths[0]}" if paths[0].startswith("-") else paths[0]
+            items[name] = {"recipe": paths[0], "quoted": shlex.quote(argument), "deps": paths + padding}
+
+        def stage(command: str, deps: list[str], outs: list[dict[str, Any]]) -> dict[str, Any]:
+            return {
+                "foreach": items,
+                "do": {
+                    **({"wdir": self._to_root.rstrip("/")} if self._to_root else {}),
+                    "cmd": f"{_PROGRAM} {command} ${{item.quoted}}",
+                    "deps": [f"${{item.deps[{slot}]}}" for slot in range(width)] + deps,
+                    "outs": outs,
+                },
+            }
+
+        models = "stores/models/${key}"
+        kept = [{"stores/datasets/${key}": {**_PERSIST}}, {"stores/classes/${key}.json": {**_PERSIST, "cache": False}}]
+        return {"fit": stage("fit", [], [{models: {**_PERSIST}}]), "build": stage("build", [models], kept)}
+
+
+def _merge(tree: Any, key: str, value: Any) -> None:
+    """Replace only what differs: the user's comments hang on the nodes before them."""
+    if key != "foreach" and isinstance(value, dict) and isinstance(tree.get(key), dict):
+        for name, child in value.items():
+            _merge(tree[key], name, child)
+    elif tree.get(key) != value:
+        tree[key] = value
