@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -149,6 +150,14 @@ def make_masks(here):
         return Path(root)
 
     return make
+
+
+@pytest.fixture
+def artwork(here):
+    """Two of the bundled signs, in artwork/."""
+    for name in ("stop", "give_way"):
+        shutil.copytree(REPOSITORY / "synthgen" / "artwork" / "lithuania" / name, f"artwork/{name}")
+    return Path("artwork")
 
 
 def _decode(extension, content):

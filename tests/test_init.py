@@ -1,0 +1,68 @@
+"""synthgen init, from the source tree and from a wheel."""
+
+import shlex
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+SMALL = "splits.train=[{from: rendered, count: 4}]"
+
+
+def test_init_makes_a_project_whose_next_command_builds(cli, shell, monkeypatch, read_samples):
+    hint = shlex.split(cli("init", "my project").out.partition("Next: ")[2])
+    assert hint[:4] == ["cd", "my project", "&&", "synthgen"]
+    monkeypatch.chdir("my project")
+    assert "build@lithuania_signs" in shell("dvc", "stage", "list").out
+    cli(*hint[4:], "--set", SMALL, "--save")
+    assert len(read_samples("stores/datasets/lithuania_signs")) == 4
+
+
+def test_init_here_stages_dvc_with_its_analytics_off(cli, shell):
+    assert "Next: synthgen build" in cli("init", ".").out
+    assert shell("git", "diff", "--name-only").out == ""
+    assert "analytics = False" in shell("git", "show", ":.dvc/config").out
+
+
+def test_init_again_changes_nothing(cli, snapshot):
+    cli("init", "p")
+    with Path("p/recipes/lithuania_signs.yaml").open("a") as recipe:
+        recipe.write("# Mine.\n")
+    before = snapshot("p")
+    cli("init", "p")
+    assert snapshot("p") == before
+
+
+@pytest.mark.parametrize(("ignored", "own_repository"), [("other", False), ("p/", True)])
+def test_init_joins_a_repository_unless_that_ignores_it(cli, shell, write, ignored, own_repository):
+    shell("git", "init")
+    write(".gitignore", ignored)
+    cli("init", "p")
+    assert Path("p/.dvc").is_dir() and Path("p/.git").exists() == own_repository
+
+
+@pytest.mark.parametrize("folder", ["file", "file/p"])
+def test_init_refuses_a_file(cli, write, folder):
+    write("file", "mine")
+    assert "is a file" in cli("init", folder, code=2).err
+
+
+def test_init_says_that_it_needs_git(cli, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "needs git" in cli("init", "p", code=1).err
+
+
+def test_a_wheel_carries_the_artwork_and_the_starter_recipes(shell, repository, here, monkeypatch, read_index):
+    backend = pytest.importorskip("hatchling.build")
+    with monkeypatch.context() as patch:
+        patch.chdir(repository)
+        wheel = backend.build_wheel(str(here))
+    zipfile.ZipFile(wheel).extractall("site")
+    monkeypatch.setenv("PYTHONPATH", str(here / "site"))
+    synthgen = [sys.executable, "-c", "import synthgen.cli.main as cli; print(cli.__file__); cli.main()"]
+    assert shell(*synthgen, "init", "p").out.startswith(str(here / "site"))
+    assert {path.name for path in Path("p/recipes").iterdir()} == {p.name for p in (repository / "recipes").iterdir()}
+    shell(*synthgen, "build", "p/recipes/lithuania_signs.yaml", "--set", SMALL, "--out", "out")
+    signs = {path.name for path in (repository / "synthgen" / "artwork" / "lithuania").iterdir() if path.is_dir()}
+    assert set(read_index("out")["classes"]) == signs
