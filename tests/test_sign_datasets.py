@@ -139,6 +139,15 @@ def test_tsrd_holds_out_an_image_that_is_in_both_of_its_splits(tsrd, write, buil
     }
 
 
+def test_tsrd_is_held_out_in_one_stretch(write, build):
+    names = [f"004_{number:04d}.png" for number in range(20)]
+    for name in names:
+        photo(f"data/tsrd-train/{name}")
+    write(TSRD_TABLE, "".join(f"{name};100;80;20;22;80;62;4;\n" for name in sorted(names, key=lambda n: n[::-1])))
+    found = build("tsrd", "split: {train: 0.8, test: 0.2}", splits=("train", "test"))
+    assert sorted(Path(file).name for split, file in found if split == "test") == names[:4]
+
+
 @pytest.mark.parametrize(("kind", "table"), [("gtsrb", STOP_TABLE), ("tsrd", TSRD_TABLE)])
 def test_a_table_saved_by_a_spreadsheet_gives_the_same_dataset(request, build, snapshot, kind, table):
     request.getfixturevalue(kind)

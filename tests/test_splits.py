@@ -111,6 +111,16 @@ def test_near_duplicates_stay_together_across_sources(recipe, sides):
     assert Counter(found.values()) == {"train": 32, "test": 8}
 
 
+def test_closer_neighbours_hide_no_near_duplicate(recipe, sides):
+    for track in range(20):
+        picture = scene(track // 2)[3:, 3:] if track % 2 else scene(track // 2)
+        for frame in range(6):
+            save(f"photos/cat/{track:05d}_{frame:05d}.png", picture // 2 + frame)
+    recipe()
+    scenes = {(int(file[-15:-10]) // 2, side) for file, side in sides().items()}
+    assert Counter(side for _, side in scenes) == {"train": 8, "test": 2}
+
+
 def test_a_burst_stays_together(recipe, sides):
     for number in range(30):
         glare = np.linspace(0.9, 1 + number % 3 * 0.1, 96)[:, None, None]

@@ -96,8 +96,8 @@ class Wiring:
             for source in sorted({stream} | self._feeders(stream)):
                 if isinstance(options := self.streams.get(source), SourceOptions):
                     feeds.setdefault(source, []).append(split)
-                    if message := _side_mistake(source, options, split, feeds[source][0]):
-                        self.mistakes.append(Mistake((*at, "from"), message))
+                    if reason := _side_mistake(source, options, split, feeds[source][0]):
+                        self.mistakes.append(Mistake((*at, "from"), reason))
         return tuple(entry for _, entry in self.splits[split] if entry and entry.stream not in self.off)
 
     def _check_shares(self, source: str, reached: list[str]) -> None:

@@ -62,6 +62,11 @@ def copies_within(looks: Looks) -> list[tuple[int, int]]:
     return sorted(identical + [(one, other) for one, other in pairs if _is_copy(looks[one], looks[other])])
 
 
+def copies_across(looks: Looks, queries: Indices, targets: Indices) -> list[tuple[int, int]]:
+    """The near-duplicates between two parts of a set, which closer neighbours can hide from `copies_within`."""
+    return [(one, other) for one, other in _candidates(looks, queries, targets) if _is_copy(looks[one], looks[other])]
+
+
 def is_retake(one: np.void, other: np.void) -> bool:
     """Whether these could be two shots of one scene. Too loose to search with: ask it of consecutive photos."""
     return one["layout"] @ other["layout"] > 0.5 and _same_tint(one, other) and _difference(one, other).detail < 0.33

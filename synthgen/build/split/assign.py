@@ -1,17 +1,20 @@
 """Giving each image of a split source its side, on top of the assignments that are stored."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from synthgen.build.split import findings
-from synthgen.build.split.deal import Item, deal
+from synthgen.build.split.deal import Item, Link, deal
 from synthgen.build.split.photos import Photo, links_by, look_at, retakes
 from synthgen.component import Progress
 from synthgen.recipe.model import TRAIN, Recipe
 from synthgen.seeds import digest
 from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.groups import group_names
-from synthgen.sources.likeness import copies_within
+from synthgen.sources.likeness import Looks, copies_across, copies_within
 from synthgen.store.assignments import LEFT_OUT, Assignments, read_assignments
 
 VERSION = 1
@@ -92,9 +95,25 @@ def _deal(photos: Sequence[Photo], seed: int, store: Path, progress: Progress) -
             strata=tuple((photo.source, name) for name in (photo.options.stratify and photo.shown) or ("",)),
             lot=f"{photo.index:09d}" if photo.stream.is_one_shoot else digest(seed, "split", photo.checksum),
             side=photo.side,
+            is_in_sequence=photo.stream.is_one_shoot,
         )
         for photo in photos
     ]
-    for photo, side in zip(photos, deal(items, links, retakes(photos, looks)), strict=True):
+    hints = retakes(photos, looks)
+    while missed := _copies_apart(photos, looks, sides := deal(items, links, hints)):
+        links += missed
+    for photo, side in zip(photos, sides, strict=True):
         photo.side = side
     return findings.notes(photos, copies)
+
+
+def _copies_apart(photos: Sequence[Photo], looks: Looks, sides: Sequence[str | None]) -> list[Link]:
+    """Check a deal as an evaluation will: each side against the larger ones."""
+    numbers = {side: number for number, (side, _) in enumerate(Counter(filter(None, sides)).most_common())}
+    ranks = np.array([numbers.get(side or "", len(numbers)) for side in sides])
+    return [
+        (one, other)
+        for rank in range(1, len(numbers))
+        for one, other in copies_across(looks, np.flatnonzero(ranks == rank), np.flatnonzero(ranks < rank))
+        if not (photos[one].side and photos[other].side)
+    ]

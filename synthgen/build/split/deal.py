@@ -14,6 +14,7 @@ class Item:
     strata: tuple[Hashable, ...]  # each is divided in those shares, and belongs to one source
     lot: str  # a random draw, which orders the groups
     side: str | None = None  # where it is already
+    is_in_sequence: bool = False  # a side takes an unbroken stretch of such items, in the order of their lots
 
 
 @dataclass(slots=True)
@@ -96,6 +97,8 @@ class _Table:
                 if spare > later and group.counts[stratum] < 2 * (shares[side] * total - self.held[stratum, side]):
                     self.place(group, side)
                     spare -= 1
+                elif self.items[group.members[0]].is_in_sequence:
+                    break
             if able and spare > 0 and not self.held[stratum, side]:
                 self.place(min(able, key=lambda group: len(group.members)), side)
         for group in groups:
