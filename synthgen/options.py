@@ -50,6 +50,10 @@ def _explain(error: Mapping[str, Any], model: type[BaseModel]) -> str:
     value = error["input"]
     given = f"{value if isinstance(value, int | float) else repr(value)!s:.60}"  # a number as it was spelt
     match error["type"]:
+        case kind if value is None and kind.endswith("_type"):
+            return "has no value."
+        case "int_type" | "float_type" if isinstance(value, str) and value.replace(".", "", 1).isdecimal():
+            return f"should be a number, so write {given} without quotes."
         case "extra_forbidden":
             return f"unknown key. {nearest(error['loc'][-1], _keys(model, error['loc'][:-1]))}"
         case "missing":

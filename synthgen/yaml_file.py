@@ -69,6 +69,10 @@ def _explain(error: MarkedYAMLError, text: str) -> str:
     problem, at = str(error.problem), error.problem_mark.index
     if "\\t" in problem:
         return "found a tab. Indent with spaces."
+    if "\xa0" in "".join(text.split("\n")[max(0, error.problem_mark.line - 1) : error.problem_mark.line + 1]):
+        return "this line or the one above holds a no-break space (U+00A0). Type a plain space."
+    if text.startswith("```", at):
+        return "remove the Markdown fence (```)."
     if text[at - 1 : at + 1] == "${":
         return 'inside [...] or {...}, a var needs quotes: "${name}".'
     if "another document" in problem:

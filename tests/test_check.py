@@ -87,6 +87,9 @@ def test_every_mistake_is_reported_in_one_run_with_its_line(cli, write, command)
         ("classes: []", "should not be empty"),
         ('classes: ["\\ud800"]', "half of a \\u pair"),
         ("seed: 1e4", "whole number, not 1e4"),
+        ("seed: '11'", "without quotes"),
+        ("seed:", "has no value"),
+        ("```", "Markdown fence"),
         ("seed: true", "whole number"),
         ("seed: -1", "not -1"),
         ("seed: !!int ''", "no valid int"),
@@ -140,12 +143,13 @@ def test_a_bad_path_is_explained(cli, write, path, words):
         (b"", "r.yaml:1: a recipe is a mapping"),
         (b"- a list", "r.yaml:1: a recipe is a mapping"),
         (VALID.encode() + "# ženklai".encode("cp1257"), "r.yaml:6: this is not UTF-8"),
+        (b"name:\xc2\xa0pets\nseed: 1", "no-break space"),
         (b"%YAML 1.3\n---\n" + VALID.encode(), "not valid YAML"),
         (b'name: "\\U99999999"', "not valid YAML"),
         (b"[" * 700, "limit"),
         (b"#" * 1_000_001, "limit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_that_is_no_recipe_is_refused(cli, content, words):
     Path("r.yaml").write_bytes(content)
