@@ -1,5 +1,6 @@
 """index.json: what a dataset folder holds."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -43,8 +44,10 @@ class Index(BaseModel):
 
     def is_intact(self, folder: Path) -> bool:
         present = all((folder / name).is_file() for name in self.files())
-        exact = present and len(shards_in(folder, self.name)) == len(self.shards)
-        return exact and all(checksum(folder / shard.file) == shard.sha256 for shard in self.shards)
+        if not present or len(shards_in(folder, self.name)) != len(self.shards):
+            return False
+        with ThreadPoolExecutor(4) as pool:  # hashing is most of an unchanged rebuild, and releases the GIL
+            return all(pool.map(lambda shard: checksum(folder / shard.file) == shard.sha256, self.shards))
 
 
 def shards_in(folder: Path, name: str) -> list[Path]:
