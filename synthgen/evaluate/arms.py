@@ -1,5 +1,7 @@
 """Which arms to train, and which pairs of them to compare."""
 
+import itertools
+
 from synthgen.recipe.model import TRAIN, Arms, Ingredient, Recipe, upstream
 from synthgen.sources.base import SourceOptions
 
@@ -8,14 +10,10 @@ def is_real(recipe: Recipe, stream: str) -> bool:
     return isinstance(recipe.streams[stream], SourceOptions)
 
 
-def sources_of(recipe: Recipe, split: str) -> list[str]:
-    """The sources whose images reach a split, as they are or through a generator."""
-    streams = upstream(recipe.streams, (entry.stream for entry in recipe.splits[split]))
-    return [name for name in streams if is_real(recipe, name)]
-
-
 def real_photos(recipe: Recipe) -> tuple[Ingredient, ...]:
-    return tuple(Ingredient(name) for name in sources_of(recipe, TRAIN) if "label" in recipe.streams[name].labels)
+    """The labelled sources that reach the train split, as they are or through a generator."""
+    streams = upstream(recipe.streams, (entry.stream for entry in recipe.splits[TRAIN]))
+    return tuple(Ingredient(n) for n in streams if is_real(recipe, n) and "label" in recipe.streams[n].labels)
 
 
 def whole_split(recipe: Recipe) -> tuple[Ingredient, ...]:
@@ -48,10 +46,11 @@ def _default_arms(recipe: Recipe) -> Arms:
 
 
 def pairs_to_compare(arms: Arms) -> list[tuple[str, str]]:
-    """Each arm against the baseline, and against the largest arms inside it, which isolates what it adds."""
+    """Each arm against the baseline, the largest arms inside it (to isolate what it adds), and the one before it."""
     baseline, *others = arms
     pairs = [(arm, baseline) for arm in others]
-    for arm in others:
+    for previous, arm in itertools.pairwise(arms):
         inside = {name: set(arms[name]) for name in others if set(arms[name]) < set(arms[arm])}
         pairs += [(arm, name) for name in inside if not any(inside[name] < larger for larger in inside.values())]
-    return pairs
+        pairs.append((arm, previous))
+    return list(dict.fromkeys(pairs))

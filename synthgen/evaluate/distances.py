@@ -10,7 +10,7 @@ def frechet_distance(one: Features, other: Features) -> float:
     """The squared Fréchet distance between the Gaussians fitted to each."""
     a, b = ((rows - rows.mean(0)) / np.sqrt(len(rows) - 1) for rows in (one, other))
     # With covariances A'A and B'B, the trace of their product's root is the nuclear norm of AB'.
-    cross = np.linalg.norm(np.linalg.qr(a, "r") @ np.linalg.qr(b, "r").T, "nuc")
+    cross = np.linalg.norm(a @ b.T, "nuc")
     shift = np.square(one.mean(0) - other.mean(0)).sum()
     return max(0.0, float(shift + np.square(a).sum() + np.square(b).sum() - 2 * cross))
 

@@ -5,16 +5,21 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import numpy as np
 import orjson
 
+from synthgen.component import Advance
 from synthgen.recipe.model import TRAIN, Ingredient, Recipe
 from synthgen.sample import Pixels, Stream
 from synthgen.seeds import rng_for
+from synthgen.sources.base import FileStream
 from synthgen.store.index import Index
 from synthgen.store.shard import read_shard
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +28,12 @@ class Example:
     class_name: str  # a test folder, a dataset and a user's model each number classes in their own way
     ingredient: Ingredient
     origin: str  # the file that it was made from, if any
+
+
+def advancing(items: Iterable[Item], advance: Advance) -> Iterator[Item]:
+    for item in items:
+        advance(1)
+        yield item
 
 
 def from_source(name: str, source: Stream, indices: Iterable[int]) -> Iterator[Example]:
@@ -37,19 +48,19 @@ class Dataset:
     recipe: Recipe
     folder: Path
     index: Index
-    sources: Mapping[str, Stream]
+    sources: Mapping[str, Mapping[str, FileStream]]  # each split's side of them
 
     def count(self, ingredient: Ingredient) -> int:
         """Its samples in the train split. A source that the split does not list plain counts each image once."""
-        return self._listed(TRAIN)[ingredient] or self.sources[ingredient.stream].size or 0
+        return self._listed(TRAIN)[ingredient] or len(self.sources[TRAIN][ingredient.stream].files)
 
     def train(self, ingredients: Collection[Ingredient], most: int) -> Iterator[Example]:
         """About `most` examples of each ingredient, or all that it has."""
         listed = self._listed(TRAIN)
         yield from self._from_shards(TRAIN, {item: min(most, listed[item]) for item in ingredients if item in listed})
         for name, _ in (item for item in ingredients if item not in listed):
-            source = self.sources[name]
-            chosen = rng_for(self.recipe.seed, "evaluate", name).permutation(source.size or 0)[:most]
+            source = self.sources[TRAIN][name]
+            chosen = rng_for(self.recipe.seed, "evaluate", name).permutation(len(source.files))[:most]
             examples = from_source(name, source, chosen.tolist())
             yield from (example for example in examples if example.class_name in self.index.classes)
 
@@ -59,7 +70,7 @@ class Dataset:
     def _listed(self, split: str) -> Counter[Ingredient]:
         counts = Counter[Ingredient]()
         for entry in self.recipe.splits[split]:
-            count = entry.count or (entry.copies or 1) * (self.sources[entry.stream].size or 0)
+            count = entry.count or (entry.copies or 1) * len(self.sources[split][entry.stream].files)
             counts[Ingredient(entry.stream, entry.augment or "")] += count
         return counts
 

@@ -1,15 +1,16 @@
 """Checking that a recipe can be evaluated, and opening the files that an evaluation reads."""
 
+import logging
 from functools import partial
 from pathlib import Path
 
+from synthgen.build import streams
 from synthgen.build.destination import Destination
-from synthgen.component import Context, Progress, StreamOptions
+from synthgen.component import Context, Progress
 from synthgen.errors import InputError
-from synthgen.evaluate.arms import is_real
 from synthgen.options import Mistake, validate
 from synthgen.recipe.model import TEST, TRAIN, Recipe
-from synthgen.sample import Stream
+from synthgen.sources.base import FileStream
 from synthgen.sources.folders import Folders
 
 
@@ -23,19 +24,20 @@ def check_splits(recipe: Recipe, test: Path | None) -> None:
             raise InputError(f"{recipe.path}: evaluate trains classifiers, but samples of '{split}' have no class.")
 
 
-def folder_options(path: Path) -> Folders:
+def open_test_folder(path: Path, target: Destination, progress: Progress) -> FileStream:
     mistakes: list[Mistake] = []
-    options = validate(Folders, {"path": str(path)}, (), mistakes, folder=Path.cwd())
+    options = validate(Folders, {"path": str(path)}, (), mistakes, folder=Path.cwd(), path_settings=set())
     if options is None:
         raise InputError(f"--test: {mistakes[0].message}")
-    return options
+    return options.open(Context(TEST, 0, None, {}, "cpu", progress, partial(target.models.get, TEST)))
 
 
-def open_source(name: str, options: StreamOptions, recipe: Recipe, target: Destination, progress: Progress) -> Stream:
-    fitted = partial(target.models.get, name)
-    return options.open(Context(name, recipe.seed, recipe.classes, {}, "cpu", progress, fitted))
-
-
-def open_sources(recipe: Recipe, target: Destination, progress: Progress) -> dict[str, Stream]:
-    names = [name for name in recipe.streams if is_real(recipe, name)]
-    return {name: open_source(name, recipe.streams[name], recipe, target, progress) for name in names}
+def reopen_sources(recipe: Recipe, target: Destination, progress: Progress) -> dict[str, dict[str, FileStream]]:
+    """Each split's side of the sources, after a build."""
+    notes = logging.getLogger(streams.__name__)
+    notes.disabled = True  # the build has printed them
+    try:
+        views = streams.open_splits(recipe, target.models, "cpu", progress).by_split
+    finally:
+        notes.disabled = False
+    return {split: {n: s for n, s in view.items() if isinstance(s, FileStream)} for split, view in views.items()}

@@ -40,14 +40,15 @@ class Pool:
         by_ingredient = {ingredient: np.array(own) for ingredient, own in rows.items()}
         return cls(path, side, np.array(spans).reshape(-1, 3), np.array(labels), by_ingredient)
 
-    def images(self, rows: Ids) -> Pixels:
-        images = []
+    def image(self, row: int) -> Pixels:
+        """As it is stored, which may be smaller than `side`."""
+        offset, height, width = self.spans[row].tolist()
         with self.path.open("rb", buffering=0) as file:
-            for offset, height, width in self.spans[rows].tolist():
-                file.seek(offset)
-                image = np.frombuffer(file.read(height * width * 3), np.uint8).reshape(height, width, 3)
-                images.append(resized(image, self.side))
-        return np.stack(images)
+            file.seek(offset)
+            return np.frombuffer(file.read(height * width * 3), np.uint8).reshape(height, width, 3)
+
+    def images(self, rows: Ids) -> Pixels:
+        return np.stack([resized(self.image(row), self.side) for row in rows.tolist()])
 
     def draw(self, shares: dict[Ingredient, int], count: int, rng: np.random.Generator) -> Ids:
         """Shuffled rows, mixed in proportion to `shares`. None repeats until its ingredient is used up."""

@@ -26,6 +26,7 @@ except ModuleNotFoundError:
     raise InputError("--model and --features need timm. Install it: pip install 'synthgen[timm]'") from None
 
 WEIGHTS, CONFIG = "model.safetensors", "config.json"
+_HEAD_SPEED = 10  # new classes start from zero, while the rest needs only adjusting
 _PICKLES = {".pt", ".pth", ".bin", ".ckpt", ".pkl", ".pickle", ".tar"}
 _EXAMPLE = (
     '{"architecture": "resnet18", "label_names": ["stop", "give_way"],\n'
@@ -79,8 +80,7 @@ class Pretrained:
 
     def network(self) -> nn.Module:
         model = timm.create_model(self.architecture, num_classes=len(self.classes), **self.arguments)
-        heads = model.pretrained_cfg["classifier"]  # type: ignore[index]
-        prefixes = tuple(f"{head}." for head in ([heads] if isinstance(heads, str) else heads))
+        prefixes = _head_prefixes(model)
         fresh, stored = model.state_dict(), load_file(self.weights)
         state = {key: value for key, value in stored.items() if not key.startswith(prefixes)}
         for key in (key for key in fresh if key.startswith(prefixes)):
@@ -93,6 +93,14 @@ class Pretrained:
         model.load_state_dict(state)
         return _Normalised(model, self.mean, self.std)
 
+    def parameter_groups(self, network: nn.Module) -> list[tuple[list[nn.Parameter], float]]:
+        model = network.get_submodule("model")
+        head, named = _head_prefixes(model), list(model.named_parameters())
+        return [
+            ([parameter for name, parameter in named if not name.startswith(head)], 1),
+            ([parameter for name, parameter in named if name.startswith(head)], _HEAD_SPEED),
+        ]
+
     def save(self, weights: Path, folder: Path, facts: Mapping[str, Any]) -> None:
         """Write fine-tuned weights as a folder that both timm and --model read."""
         config = {
@@ -101,8 +109,12 @@ class Pretrained:
             "label_names": self.classes,
             "model_args": self.arguments,
             "pretrained_cfg": {
-                **{"input_size": [3, self.side, self.side], "mean": self.mean, "std": self.std},
-                **{"crop_mode": "squash", "crop_pct": 1.0, "interpolation": "bicubic"},
+                "input_size": [3, self.side, self.side],
+                "mean": self.mean,
+                "std": self.std,
+                "crop_mode": "squash",
+                "crop_pct": 1.0,
+                "interpolation": "bicubic",
             },
             "synthgen": facts,
         }
@@ -118,6 +130,11 @@ class Pretrained:
         is_ours = (folder / CONFIG).exists() and '"synthgen": {' in read_text(folder / CONFIG)
         if is_start or (not is_ours and any((folder / name).exists() for name in (WEIGHTS, CONFIG))):
             raise InputError(f"{folder} holds a model that saving would replace. Give --save-model another folder.")
+
+
+def _head_prefixes(model: nn.Module) -> tuple[str, ...]:
+    heads = vars(model)["pretrained_cfg"]["classifier"]
+    return tuple(f"{head}." for head in ([heads] if isinstance(heads, str) else heads))
 
 
 def load_pretrained(spec: str, side: int | None = None, backbone_side: int | None = None) -> Pretrained:

@@ -11,7 +11,8 @@ from synthgen.evaluate.arms import is_real, real_photos, whole_split
 from synthgen.evaluate.distances import Features, frechet_distance, kernel_distance, spread_within_classes
 from synthgen.evaluate.examples import Dataset, Example
 from synthgen.evaluate.features import Extractor
-from synthgen.evaluate.held_out import HeldOut, find_copies, training_photos
+from synthgen.evaluate.held_out import HeldOut
+from synthgen.evaluate.leaks import find_copies, training_photos
 from synthgen.evaluate.report import Quality, StreamQuality
 from synthgen.recipe.model import Ingredient
 from synthgen.sample import Pixels
@@ -68,8 +69,7 @@ def measure_quality(dataset: Dataset, test: HeldOut, extractor: Extractor, devic
 
 
 def _copied(summary: _Summary, dataset: Dataset) -> float:
-    photos = ((file, image) for _, file, image in training_photos(dataset))
-    return len(find_copies(np.concatenate(summary.looks), photos)) / len(summary.looks)
+    return len(find_copies(np.concatenate(summary.looks), training_photos(dataset))) / len(summary.looks)
 
 
 def _compare(stream: _Summary, real: _Summary, near_copies: float | None) -> StreamQuality:

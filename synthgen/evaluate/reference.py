@@ -32,4 +32,7 @@ class Reference:
         # No global pooling: a left arrow and a right one differ in where things are.
         layers += [nn.Flatten(), nn.Linear(channels * side**2, _HIDDEN, bias=False), nn.BatchNorm1d(_HIDDEN)]
         layers += [nn.ReLU(True), nn.Dropout(0.2), nn.Linear(_HIDDEN, len(self.classes))]
-        return nn.Sequential(*layers).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return nn.Sequential(*layers).to(memory_format=torch.channels_last)
+
+    def parameter_groups(self, network: nn.Module) -> list[tuple[list[nn.Parameter], float]]:
+        return [(list(network.parameters()), 1)]

@@ -12,7 +12,7 @@ class Schedule(NamedTuple):
 
 
 REFERENCE = Schedule(steps=1000, seeds=3, learning_rate=4e-3)
-FINE_TUNING = Schedule(steps=200, seeds=2, learning_rate=1e-3)
+FINE_TUNING = Schedule(steps=400, seeds=2, learning_rate=2e-3)
 BACKBONE_SIDE = 64  # a sign has few more pixels than this, and ImageNet's 224 takes twelve times as long
 
 

@@ -1,7 +1,6 @@
 """A whole evaluation: build, screen the test set, train, score, and record."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +10,14 @@ import numpy as np
 from synthgen.build.destination import Destination
 from synthgen.build.executor import run_tasks
 from synthgen.build.run import build
-from synthgen.component import Advance, Progress
+from synthgen.component import Progress
 from synthgen.evaluate.arms import arms_of, pairs_to_compare, whole_split
-from synthgen.evaluate.examples import Dataset, Example
+from synthgen.evaluate.examples import Dataset, advancing
 from synthgen.evaluate.features import extractor
 from synthgen.evaluate.fine_tuning import AFTER, BEFORE, before_and_after, predict_before
-from synthgen.evaluate.held_out import HeldOut, held_out, refuse_copies, some
-from synthgen.evaluate.inputs import folder_options, open_source, open_sources
+from synthgen.evaluate.held_out import HeldOut, held_out, some
+from synthgen.evaluate.inputs import open_test_folder, reopen_sources
+from synthgen.evaluate.leaks import refuse_photos, refuse_samples
 from synthgen.evaluate.pool import Ids, Pool
 from synthgen.evaluate.quality import measure_quality
 from synthgen.evaluate.reference import Reference
@@ -27,7 +27,7 @@ from synthgen.evaluate.results import classifier_folder, results_folder, write_r
 from synthgen.evaluate.scores import Predictions
 from synthgen.evaluate.significance import METHOD
 from synthgen.evaluate.training import BATCH, Classifier, Run, Trainer
-from synthgen.recipe.model import TEST, Arms, Ingredient, Recipe
+from synthgen.recipe.model import Arms, Ingredient, Recipe
 from synthgen.store.folder import exclusive
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ _LEAST_POOLED = 20_000  # of an ingredient, so that a short run's search for cop
 
 def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Progress) -> Report:
     # Whatever the user may have mistyped is opened before the build, which can be long.
-    folder = request.test and (request.test, open_source(TEST, folder_options(request.test), recipe, target, progress))
+    folder = open_test_folder(request.test, target, progress) if request.test else None
     model, save_to = None, None
     if request.model:
         from synthgen.evaluate.pretrained import load_pretrained
@@ -49,9 +49,10 @@ def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Pr
     features = extractor(request.features)
 
     index = build(recipe, target, request.workers, request.device, progress).index
-    dataset = Dataset(recipe, target.folder, index, open_sources(recipe, target, progress))
+    dataset = Dataset(recipe, target.folder, index, reopen_sources(recipe, target, progress))
     with exclusive(target.folder), tempfile.TemporaryDirectory(prefix="synthgen-") as scratch:
         test = held_out(dataset, folder, dict.fromkeys([*index.classes, *(model.known if model else ())]))
+        shared_drives = refuse_photos(test, dataset, progress)
         experiment = _Experiment(dataset, test, request, Path(scratch), progress)
         outcome = experiment.fine_tune(model, save_to) if model and save_to else experiment.compare_arms()
         quality = measure_quality(dataset, test, features, request.device, progress)
@@ -62,7 +63,7 @@ def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Pr
         method=METHOD,
         comparisons=outcome.comparisons,
         quality=quality,
-        notes=[*test.notes, *experiment.notes],
+        notes=[*test.notes, *shared_drives, *experiment.notes],
         results=str(results_folder(target, recipe.name, fine_tuning=bool(model))),
         saved_model=str(save_to) if model else None,
     )
@@ -123,10 +124,10 @@ class _Experiment:
         most = max(_LEAST_POOLED, schedule.steps * BATCH)
         total = sum(min(most, dataset.count(item)) for item in ingredients)
         with self.progress("Reading samples", total) as advance:
-            examples = _counted(dataset.train(ingredients, most), advance)
+            examples = advancing(dataset.train(ingredients, most), advance)
             train = Pool.fill(self.scratch / "train", examples, classifier.classes, classifier.side)
-        self.notes.extend(refuse_copies(self.test, dataset, train, self.progress))
         test = Pool.fill(self.scratch / "test", self.test.read(), classifier.classes, classifier.side)
+        refuse_samples(self.test, test, train, self.progress)
         seed, device = dataset.recipe.seed, self.request.device
         return Trainer(classifier, train, test, schedule.steps, schedule.learning_rate, seed, device)
 
@@ -134,7 +135,7 @@ class _Experiment:
         """The first seed's weights are the ones saved: picking the best would be fitting on the test set."""
         seeds = range(self.request.schedule.seeds)
         runs = [Run(self._shares(arm), seed, None if seed else save_to) for arm in arms.values() for seed in seeds]
-        with self.progress(f"Training {len(runs)} classifiers", len(runs) * trainer.steps) as advance:
+        with self.progress("Training", len(runs) * trainer.steps) as advance:
             answers = run_tasks(trainer, runs, self.request.workers, advance)  # type: ignore[arg-type]
         return dict(zip(arms, np.array(answers).reshape(len(arms), len(seeds), -1), strict=True))
 
@@ -159,9 +160,3 @@ class _Experiment:
 
 def _listed(ingredients: tuple[Ingredient, ...]) -> str:
     return ", ".join(map(str, ingredients))
-
-
-def _counted(examples: Iterable[Example], advance: Advance) -> Iterator[Example]:
-    for example in examples:
-        advance(1)
-        yield example

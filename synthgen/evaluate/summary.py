@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from synthgen.evaluate.report import Comparison, Quality, Report
 
-_WORST = 5
+_WORST, _MOST_ADDED = 5, 3
 _VERDICTS = {
     "helps": "helps",
-    "hurts": "HURTS",
+    "hurts": "hurts",
     "noise": "the difference is within noise",
     "untested": "no verdict, which takes two seeds and two independent test images",
 }
@@ -41,6 +41,8 @@ def _verdicts(report: Report) -> Iterator[str]:
     if report.comparisons:
         yield from _table([("Comparison", "Points", "Interval", "Verdict"), *map(_verdict, report.comparisons)], "<>><")
         yield f"Method: {report.method}."
+        if any(found.verdict == "noise" for found in report.comparisons):
+            yield "Within noise does not mean equal. More --seeds, or more test photos, narrow the intervals."
 
 
 def _verdict(found: Comparison) -> tuple[str, ...]:
@@ -48,7 +50,8 @@ def _verdict(found: Comparison) -> tuple[str, ...]:
     if found.scope:
         subject = f"  on {found.scope}: {found.accuracy_against:.1%} to {found.accuracy:.1%}"
     interval = "-" if found.low is None or found.high is None else f"{found.low * 100:+.1f} to {found.high * 100:+.1f}"
-    cause = f"adding {', '.join(found.adds)}{'' if found.verdict in ('helps', 'hurts') else ':'} " if found.adds else ""
+    added = ", ".join(found.adds) if len(found.adds) <= _MOST_ADDED else f"{len(found.adds)} entries"
+    cause = f"adding {added}{'' if found.verdict in ('helps', 'hurts') else ':'} " if added else ""
     return subject, f"{found.gain * 100:+.1f}", interval, cause + _VERDICTS[found.verdict]
 
 

@@ -33,6 +33,9 @@ class Classifier(Protocol):
     def network(self) -> nn.Module:
         """A network at its starting weights, from RGB in 0..1 to a logit for each class."""
 
+    def parameter_groups(self, network: nn.Module) -> list[tuple[list[nn.Parameter], float]]:
+        """The network's parameters, each group with its multiple of the learning rate."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -67,11 +70,12 @@ class Trainer:
         return predictions
 
     def _fit(self, network: nn.Module, batches: Ids, advance: Advance) -> None:
-        optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+        groups = self.classifier.parameter_groups(network)
+        peaks = [{"params": parameters, "lr": self.learning_rate * multiple} for parameters, multiple in groups]
+        optimiser = torch.optim.AdamW(peaks, weight_decay=0.05, fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, self._up_then_down)
         network.train()
         for step, rows in enumerate(batches):
-            done = (step + 0.5) / self.steps
-            optimiser.param_groups[0]["lr"] = self.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
             logits = network(as_input(self.train.images(rows), self.device))
             labels = torch.from_numpy(self.train.labels[rows]).to(self.device)
             loss = nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
@@ -80,7 +84,12 @@ class Trainer:
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
+            schedule.step()
             advance(1)
+
+    def _up_then_down(self, step: int) -> float:
+        done = (step + 0.5) / self.steps
+        return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
 
 
 @contextmanager

@@ -1,0 +1,92 @@
+"""Whether training saw a test image."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import TypeVar
+
+import numpy as np
+
+from synthgen.component import Progress
+from synthgen.errors import InputError
+from synthgen.evaluate.examples import Dataset, advancing
+from synthgen.evaluate.held_out import HeldOut, some
+from synthgen.evaluate.pool import Pool
+from synthgen.generators.signs.plate import resized
+from synthgen.recipe.model import TRAIN
+from synthgen.sample import Pixels
+from synthgen.sources.base import first_few
+from synthgen.sources.likeness import Looks, copies_between, looks_of
+
+_CHUNK = 40_000  # training images whose looks are in memory at once
+_MOST_LISTED = 50
+
+Key = TypeVar("Key")
+
+
+def training_photos(dataset: Dataset) -> Iterator[tuple[str, Pixels]]:
+    """Each photo that reaches the train split, through generators too, with its name."""
+    for name, source in dataset.sources[TRAIN].items():
+        for index, file in enumerate(source.files):
+            yield f"{file} of the source '{name}'", source.read(index).image
+
+
+def find_copies(queries: Looks, images: Iterator[tuple[Key, Pixels]]) -> dict[int, Key]:
+    """For each query that is a copy of one of the images, that image's key."""
+    copies: dict[int, Key] = {}
+    keys: list[Key] = []
+
+    def chunk() -> Iterator[Pixels]:
+        keys.clear()
+        for key, image in itertools.islice(images, _CHUNK):
+            keys.append(key)
+            yield image
+
+    while len(looks := looks_of(chunk())):
+        copies = {query: keys[row] for query, row in copies_between(queries, looks)} | copies
+    return copies
+
+
+def refuse_photos(test: HeldOut, dataset: Dataset, progress: Progress) -> list[str]:
+    """Raise if the test set holds a copy of a training photo. Return a note if it only shares drives with them."""
+    sources = dataset.sources[TRAIN].values()
+    if sources:
+        with progress("Looking for test images among the photos", sum(len(one.files) for one in sources)) as advance:
+            _refuse(test, find_copies(test.looks, advancing(training_photos(dataset), advance)))
+    drives = {source.drive(index) for source in sources for index in range(len(source.files))}
+    shared = Counter(drive for drive in test.drives if drive and drive in drives)
+    if not shared:
+        return []
+    return [
+        f"By their names, {shared.total():,} test images share a drive or track with training photos "
+        f"({some(list(shared))}). They are not copies, but expect lower scores on other drives."
+    ]
+
+
+def refuse_samples(test: HeldOut, test_pool: Pool, train: Pool, progress: Progress) -> None:
+    """Raise if the test set holds a copy of a generated or augmented sample."""
+    samples = (((item, row), train.image(row)) for item, rows in train.rows.items() for row in rows.tolist())
+    with progress("Looking for test images among the samples", len(train.labels)) as advance:
+        alike = find_copies(test.looks, advancing(samples, advance))
+    copies = {
+        query: f"a sample of '{ingredient}'"
+        for query, (ingredient, row) in alike.items()
+        if _coincide(test_pool.image(query), train.image(row))
+    }
+    _refuse(test, copies)
+
+
+def _coincide(one: Pixels, other: Pixels) -> bool:
+    """Among many good renders, one may pass for a photo once the two are aligned. A copy needs no aligning."""
+    first, second = (resized(image, 16).mean(2) for image in (one, other))
+    return bool(np.sqrt(np.square(first - second).mean()) < 1.5 + 0.05 * first.std())
+
+
+def _refuse(test: HeldOut, copies: Mapping[int, str]) -> None:
+    if copies:
+        pairs = [f"  {test.origins[row] or f'image {row}'} is a copy of {copies[row]}" for row in sorted(copies)]
+        heading = (
+            f"{test.name} holds copies of training images ({len(copies):,} of its {len(test.origins):,}), "
+            "which would inflate every score. Remove them from one side."
+        )
+        raise InputError(f"{heading}\n{first_few(pairs, _MOST_LISTED)}")
