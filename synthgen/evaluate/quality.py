@@ -30,7 +30,7 @@ class _Summary:
 
 
 def measure_quality(dataset: Dataset, test: HeldOut, extractor: Extractor, device: str, progress: Progress) -> Quality:
-    """The real training photos get a row too: no stream can be expected to come closer than they do."""
+    """The real training photos get a row too, for scale."""
     recipe = dataset.recipe
     listed = whole_split(recipe)
     generated: dict[str, Ingredient] = {}
