@@ -1,8 +1,8 @@
 """A whole build: fit, plan, write, publish, version."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import orjson
 
@@ -10,13 +10,12 @@ from synthgen import __version__
 from synthgen.build.classes import dataset_classes
 from synthgen.build.destination import Destination
 from synthgen.build.executor import run_tasks
-from synthgen.build.plan import ShardTask, plan
+from synthgen.build.plan import plan
 from synthgen.build.streams import Opened, assignments_file, open_splits
 from synthgen.build.task import Job, Tally
-from synthgen.component import Advance, Progress
+from synthgen.component import Progress
 from synthgen.files import replace_text
 from synthgen.recipe.model import Recipe
-from synthgen.sample import Stream
 from synthgen.seeds import digest
 from synthgen.store.folder import current_index, exclusive, publish, staging
 from synthgen.store.index import Index, Shard, Split
@@ -27,16 +26,6 @@ from synthgen.store.project import under_dvc
 class Built:
     index: Index
     was_current: bool
-
-
-@dataclass(frozen=True)
-class _SplitJob(Job):
-    """Runs each task on the streams of its own split."""
-
-    by_split: Mapping[str, Mapping[str, Stream]]
-
-    def run(self, task: ShardTask, advance: Advance) -> tuple[Shard, Tally]:
-        return Job.run(replace(self, streams=self.by_split[task.split]), task, advance)
 
 
 def fit(recipe: Recipe, target: Destination, device: str, progress: Progress) -> None:
@@ -62,8 +51,7 @@ def build(recipe: Recipe, target: Destination, workers: int, device: str, progre
             tasks = [task for split, view in views for task in plan(recipe, streams | view) if task.split == split]
             with staging(folder) as draft:
                 with progress("Writing shards", sum(task.count for task in tasks)) as advance:
-                    job = _SplitJob(recipe, streams, classes, draft, device, opened.by_split)
-                    written = run_tasks(job, tasks, workers, advance)
+                    written = run_tasks(Job(recipe, opened.by_split, classes, draft, device), tasks, workers, advance)
                 index = _index(recipe, fingerprint, classes, written)
                 publish(folder, index)
         target.models.settle()

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from synthgen.augment.augmenter import Augmenter
@@ -41,7 +40,7 @@ class Job:
     """All that a worker needs to run any task of one build."""
 
     recipe: Recipe
-    streams: Mapping[str, Stream]
+    streams: Mapping[str, Mapping[str, Stream]]  # by split, then by name
     classes: Sequence[str]
     folder: Path
     device: str
@@ -54,7 +53,7 @@ class Job:
         with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(self.folder)) as spool:
             offset = 0
             for part in task.parts:
-                for batch in self._batches(part, rng):
+                for batch in self._batches(self.streams[task.split][part.entry.stream], part, rng):
                     records = []
                     for sample in batch:
                         facts = self._facts(sample, part.entry)
@@ -68,7 +67,7 @@ class Job:
                     spool.write(b"".join(records))
                     tally.members = [extension.decode() for extension, _ in members]
                     tally.streams[part.entry.stream] += len(batch)
-                    tally.classes.update(label for sample in batch for label in _shown(sample))
+                    tally.classes.update(label for sample in batch for label in sample.shown())
                     advance(len(batch))
 
             def shuffled() -> Iterator[bytes]:
@@ -82,9 +81,9 @@ class Job:
             file=task.file, split=task.split, count=task.count, bytes=path.stat().st_size, sha256=sha256
         ), tally
 
-    def _batches(self, part: Part, rng: np.random.Generator) -> Iterator[list[Sample]]:
+    def _batches(self, stream: Stream, part: Part, rng: np.random.Generator) -> Iterator[list[Sample]]:
         """Augmented samples, with the dataset's class ids."""
-        stream, augment = self.streams[part.entry.stream], part.entry.augment
+        augment = part.entry.augment
         augmenter = Augmenter(self.recipe.augmentations[augment], stream.symmetry, self.device) if augment else None
         position = {name: index for index, name in enumerate(self.classes)}
         ids = [position[name] for name in stream.classes]
@@ -124,15 +123,6 @@ def _renumber(sample: Sample, ids: list[int]) -> Sample:
     if sample.objects is not None:
         sample.objects = Objects(sample.objects.boxes, np.array(ids)[sample.objects.labels])
     return sample
-
-
-def _shown(sample: Sample) -> set[int]:
-    shown = set() if sample.label is None else {sample.label}
-    if sample.mask is not None:
-        shown.update(np.flatnonzero(cv2.calcHist([sample.mask], [0], None, [IGNORE], [0, IGNORE])).tolist())
-    if sample.objects is not None:
-        shown.update(sample.objects.labels.tolist())
-    return shown
 
 
 def _field_type(key: str, value: object) -> str:
