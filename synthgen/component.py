@@ -30,10 +30,17 @@ class Context:
 
 class StreamOptions(Options):
     endless: ClassVar[bool] = False
-    labels: ClassVar[frozenset[str]]  # the fields of Sample that it fills, besides the image
     input_keys: ClassVar[tuple[str, ...]] = ()  # the options that name other streams
-    input_labels: ClassVar[frozenset[str]] = frozenset()  # the fields that those must fill
+    input_labels: ClassVar[frozenset[str]] = frozenset()  # the labels that those must have
     essential: ClassVar[str]  # the stream is off when this option is an unset var, or names only streams that are off
+
+    @property
+    @abstractmethod
+    def labels(self) -> frozenset[str]:
+        """What its samples have besides the image: any of "label", "mask", "objects" and, with those, "instances".
+
+        A kind whose options have no say in it overrides this with a ClassVar.
+        """
 
     @classmethod
     def named_inputs(cls, options: Mapping[str, object]) -> dict[Location, str]:

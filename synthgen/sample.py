@@ -1,16 +1,44 @@
 """The types that everything else passes around."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
 Floats = NDArray[np.float32]
+Instances = NDArray[np.uint16]
 
 IGNORE = 255
+MAX_INSTANCES = 65535
+
+
+class Attribute(NamedTuple):
+    """A fact that each box may have."""
+
+    unknown: bool | int | float | str | tuple[float, ...]  # its value where nothing says, which also gives its type
+    needs_camera: bool = False  # it holds only while the image is the camera's own view
+
+
+ATTRIBUTES = {
+    "crowd": Attribute(False),  # a region to ignore, not one object: COCO's iscrowd, KITTI's DontCare
+    "score": Attribute(1.0),
+    # Pascal VOC
+    "difficult": Attribute(False),
+    "truncated": Attribute(False),
+    "occluded": Attribute(False),
+    "pose": Attribute("Unspecified", needs_camera=True),
+    # KITTI, with its own values for unknown
+    "truncation": Attribute(-1.0),
+    "occlusion": Attribute(-1),
+    "alpha": Attribute(-10.0, needs_camera=True),
+    "dimensions": Attribute((-1.0, -1.0, -1.0)),
+    "location": Attribute((-1000.0, -1000.0, -1000.0), needs_camera=True),
+    "rotation_y": Attribute(-10.0, needs_camera=True),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,10 +47,37 @@ class Objects:
 
     boxes: Floats
     labels: NDArray[np.int64]
+    attributes: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # some of ATTRIBUTES: a plain value a box
+    instances: Instances | None = None  # (height, width): k marks the k-th box counted from 1, and 0 none
 
     def __post_init__(self) -> None:
         if self.boxes.shape != (len(self.labels), 4):
             raise ValueError(f"{len(self.labels)} labels need as many boxes, not an array of {self.boxes.shape}")
+        for name, values in self.attributes.items():
+            if name not in ATTRIBUTES or len(values) != len(self.labels):
+                raise ValueError(f"'{name}' should be one of ATTRIBUTES, with a value for each box")
+
+    def attribute(self, name: str) -> Sequence[Any]:
+        """Each box's value, whether or not the source knew it."""
+        return self.attributes.get(name) or [ATTRIBUTES[name].unknown] * len(self.labels)
+
+    def select(self, rows: Sequence[int]) -> "Objects":
+        """These boxes in this order, with all that belongs to them. The pixels of the others become 0."""
+        rows, instances = list(rows), self.instances
+        if rows == list(range(len(self.labels))):
+            return self
+        if instances is not None:
+            numbers = np.zeros(len(self.labels) + 1, np.uint16)
+            numbers[1:][rows] = np.arange(1, len(rows) + 1)
+            instances = numbers.take(instances)
+        attributes = {name: [values[row] for row in rows] for name, values in self.attributes.items()}
+        return Objects(self.boxes[rows], self.labels[rows], attributes, instances)
+
+    def relabelled(self, ids: Sequence[int | None]) -> "Objects":
+        """With `ids[label]` for each label, and without the boxes for which that is None."""
+        labels = [ids[label] for label in self.labels.tolist()]
+        kept = self.select([row for row, label in enumerate(labels) if label is not None])
+        return replace(kept, labels=np.array([label for label in labels if label is not None], np.int64))
 
 
 @dataclass(slots=True)
@@ -38,6 +93,7 @@ class Sample:
     objects: Objects | None = None
     provenance: Mapping[str, str | int] = field(default_factory=dict)
     augmentations: tuple[str, ...] = ()
+    encoded: bytes | None = None  # only from `take_stored`: the image's file, and then `image` has only its shape
 
     def shown(self) -> set[int]:
         """The classes that any of its labels name."""
@@ -69,3 +125,7 @@ class Stream(ABC):
 
     @abstractmethod
     def take(self, indices: Iterable[int]) -> Iterator[Sample]: ...
+
+    def take_stored(self, indices: Iterable[int], image_format: str) -> Iterator[Sample]:
+        """For samples that go straight into a shard: an image that exists in this format may stay `encoded`."""
+        return self.take(indices)

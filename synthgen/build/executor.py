@@ -1,4 +1,4 @@
-"""Running shard tasks in this process or in a pool of workers."""
+"""Running a job's tasks in this process or in a pool of workers."""
 
 import ctypes
 import multiprocessing
@@ -10,24 +10,32 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.sharedctypes import Synchronized
+from typing import Any, Protocol, TypeVar
 
 import cv2
 
-from synthgen.build.plan import ShardTask
-from synthgen.build.task import Job, Tally
 from synthgen.component import Advance
 from synthgen.errors import SynthgenError
-from synthgen.store.index import Shard
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
-_job: Job
+Task = TypeVar("Task", contravariant=True)
+Result = TypeVar("Result", covariant=True)
+
+
+class Job(Protocol[Task, Result]):
+    """All that a worker needs to run any task. It must survive pickling."""
+
+    def run(self, task: Task, advance: Advance, /) -> Result: ...
+
+
+_job: Job[Any, Any]
 _done: "Synchronized[int]"
 
 
-def run_tasks(job: Job, tasks: Sequence[ShardTask], workers: int, advance: Advance) -> list[tuple[Shard, Tally]]:
+def run_tasks(job: Job[Task, Result], tasks: Sequence[Task], workers: int, advance: Advance) -> list[Result]:
     workers = min(workers, len(tasks))
-    if workers == 1:
+    if workers <= 1:
         _tune_process()
         return [job.run(task, advance) for task in tasks]
     # Forking saves each worker's imports, but is unsafe once torch may have started threads or CUDA.
@@ -64,7 +72,7 @@ def _tune_process() -> None:
         libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
 
 
-def _start_worker(job: Job, done: "Synchronized[int]") -> None:
+def _start_worker(job: Job[Any, Any], done: "Synchronized[int]") -> None:
     global _job, _done
     _job, _done = job, done
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
@@ -79,7 +87,7 @@ def _die_with_parent() -> None:
         os._exit(1)
 
 
-def _run(task: ShardTask) -> tuple[Shard, Tally]:
+def _run(task: object) -> Any:
     def advance(count: int) -> None:
         with _done.get_lock():
             _done.value += count

@@ -44,7 +44,7 @@ def build(recipe: Recipe, target: Destination, workers: int, device: str, progre
         previous = index.classes if index and index.name == recipe.name and target.kind != "trial" else []
         classes = dataset_classes(recipe, streams, target.stored_classes(recipe.name) or previous)
         inputs = [(stream.digest, stream.symmetry) for view in opened.by_split.values() for stream in view.values()]
-        fingerprint = digest(__version__, recipe.description, classes, inputs)
+        fingerprint = digest(__version__, recipe.description, classes, inputs, opened.notes, opened.skipped)
         was_current = index is not None and index.fingerprint == fingerprint and index.is_intact(folder)
         if index is None or not was_current:
             views = opened.by_split.items()
@@ -52,7 +52,7 @@ def build(recipe: Recipe, target: Destination, workers: int, device: str, progre
             with staging(folder) as draft:
                 with progress("Writing shards", sum(task.count for task in tasks)) as advance:
                     written = run_tasks(Job(recipe, opened.by_split, classes, draft, device), tasks, workers, advance)
-                index = _index(recipe, fingerprint, classes, written)
+                index = _index(recipe, fingerprint, classes, opened, written)
                 publish(folder, index)
         target.models.settle()
         if project := target.versioning:
@@ -76,7 +76,9 @@ def _version(recipe: Recipe, target: Destination, opened: Opened, *stages: str) 
             project.commit(*(f"{stage}@{recipe.name}" for stage in stages))
 
 
-def _index(recipe: Recipe, fingerprint: str, classes: list[str], written: Sequence[tuple[Shard, Tally]]) -> Index:
+def _index(
+    recipe: Recipe, fingerprint: str, classes: list[str], opened: Opened, written: Sequence[tuple[Shard, Tally]]
+) -> Index:
     splits = {}
     for name in recipe.splits:
         tallies = [tally for shard, tally in written if shard.split == name]
@@ -96,4 +98,6 @@ def _index(recipe: Recipe, fingerprint: str, classes: list[str], written: Sequen
         shards=[shard for shard, _ in written],
         json_fields={key: kind for _, tally in written for key, kind in tally.json_fields.items()},
         recipe=dict(recipe.description),
+        notes=opened.notes,
+        skipped=opened.skipped,
     )

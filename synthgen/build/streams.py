@@ -11,6 +11,7 @@ from synthgen.component import Context, Progress
 from synthgen.errors import InputError
 from synthgen.recipe.model import TRAIN, Recipe, upstream
 from synthgen.sample import Stream
+from synthgen.sources.bad_files import first_few
 from synthgen.sources.base import FileStream, SourceOptions, Subset
 from synthgen.store.models import ModelCache
 from synthgen.store.project import Project
@@ -27,6 +28,7 @@ class Opened:
     by_split: dict[str, dict[str, Stream]]  # each split's streams, made of its own side of every source
     assignments: "Assignments | None" = None
     notes: list[str] = field(default_factory=list)
+    skipped: dict[str, dict[str, str]] = field(default_factory=dict)  # source -> bad file -> why
 
     @property
     def streams(self) -> dict[str, Stream]:
@@ -40,10 +42,6 @@ def assignments_file(recipe: Recipe) -> Path:
     return (Project.find(recipe.path) or Project(Path.cwd())).store("splits", f"{recipe.name}.json")
 
 
-def open_streams(recipe: Recipe, models: ModelCache, device: str, progress: Progress) -> dict[str, Stream]:
-    return open_splits(recipe, models, device, progress).streams
-
-
 def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progress) -> Opened:
     def context(name: str, inputs: Mapping[str, Stream], model_name: str) -> Context:
         return Context(name, recipe.seed, recipe.classes, inputs, device, progress, partial(models.get, model_name))
@@ -55,7 +53,7 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
 
     # Bad files and leaks are refused before any long fit.
     sources = {
-        name: options.open(context(name, {}, name))
+        name: options.open_usable(context(name, {}, name))
         for name, options in recipe.streams.items()
         if isinstance(options, SourceOptions)
     }
@@ -63,6 +61,10 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
     _refuse_leaks(opened)
     for note in opened.notes:
         _log.warning(note)
+    for name, files in opened.skipped.items():
+        _log.warning(
+            f"{name}: skipped {len(files):,} bad file(s), which the card lists.\n{first_few([*files.values()], 3)}"
+        )
 
     for name, options in recipe.streams.items():
         made: dict[tuple[str, ...], Stream] = {}
@@ -80,6 +82,7 @@ def _split_sources(
 ) -> Opened:
     opened = Opened(list(recipe.streams), {split: {} for split in recipe.splits})
     opened.notes += [f"{name}: {note}" for name, source in sources.items() for note in source.notes]
+    opened.skipped = {name: dict(source.skipped) for name, source in sources.items() if source.skipped}
     sides: Mapping[str, Sequence[str | None]] = {
         name: source.own_splits or readers[name][:1] * len(source.files) for name, source in sources.items()
     }

@@ -14,14 +14,16 @@ from synthgen.augment.augmenter import Augmenter
 from synthgen.build.plan import Part, ShardTask
 from synthgen.component import Advance
 from synthgen.recipe.model import Entry, Recipe
-from synthgen.sample import IGNORE, Objects, Sample, Stream
+from synthgen.sample import ATTRIBUTES, IGNORE, Sample, Stream
 from synthgen.seeds import rng_for
 from synthgen.store.index import Shard
-from synthgen.store.shard import encode, tar_record, write_shard
+from synthgen.store.shard import USUAL_QUALITY, encode, object_facts, tar_record, write_shard
 
 _BATCH_SAMPLES, _BATCH_PIXELS = 256, 2_500_000
 _SPOOL_BYTES = 96 << 20  # a larger shard waits for its shuffle on disk
+_LISTS_OF = {bool: "flags", int: "ids", float: "numbers", str: "strings", tuple: "boxes"}
 _LIST_FIELDS = {"augmentations": "strings", "boxes": "boxes", "labels": "ids"}
+_LIST_FIELDS |= {name: _LISTS_OF[type(attribute.unknown)] for name, attribute in ATTRIBUTES.items()}
 _SCALARS = ((bool, "bool"), (int, "int64"), (float, "float64"))
 
 
@@ -87,7 +89,10 @@ class Job:
         augmenter = Augmenter(self.recipe.augmentations[augment], stream.symmetry, self.device) if augment else None
         position = {name: index for index, name in enumerate(self.classes)}
         ids = [position[name] for name in stream.classes]
-        for batch in _batched(stream.take(map(int, part.indices))):
+        indices, output = map(int, part.indices), self.recipe.output
+        # A lower quality asks for smaller files than the source's own.
+        may_copy = not augment and (output.image == "png" or output.quality >= USUAL_QUALITY)
+        for batch in _batched(stream.take_stored(indices, output.image) if may_copy else stream.take(indices)):
             if augmenter:
                 batch = augmenter(batch, rng)
             yield batch if ids == list(range(len(ids))) else [_renumber(sample, ids) for sample in batch]
@@ -98,7 +103,7 @@ class Job:
         if sample.label is not None:
             facts["class"] = self.classes[sample.label]
         if sample.objects is not None:
-            facts |= {"boxes": sample.objects.boxes.tolist(), "labels": sample.objects.labels.tolist()}
+            facts |= {"width": sample.image.shape[1], "height": sample.image.shape[0], **object_facts(sample.objects)}
         return facts
 
 
@@ -121,9 +126,11 @@ def _renumber(sample: Sample, ids: list[int]) -> Sample:
     if sample.mask is not None:
         sample.mask = np.array(ids + [IGNORE] * (256 - len(ids)), np.uint8).take(sample.mask)
     if sample.objects is not None:
-        sample.objects = Objects(sample.objects.boxes, np.array(ids)[sample.objects.labels])
+        sample.objects = sample.objects.relabelled(ids)
     return sample
 
 
 def _field_type(key: str, value: object) -> str:
-    return _LIST_FIELDS.get(key) or next((name for kind, name in _SCALARS if isinstance(value, kind)), "string")
+    if isinstance(value, list | tuple | np.ndarray):
+        return _LIST_FIELDS[key]
+    return next((name for kind, name in _SCALARS if isinstance(value, kind)), "string")

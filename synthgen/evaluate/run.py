@@ -136,7 +136,7 @@ class _Experiment:
         seeds = range(self.request.schedule.seeds)
         runs = [Run(self._shares(arm), seed, None if seed else save_to) for arm in arms.values() for seed in seeds]
         with self.progress("Training", len(runs) * trainer.steps) as advance:
-            answers = run_tasks(trainer, runs, self.request.workers, advance)  # type: ignore[arg-type]
+            answers = run_tasks(trainer, runs, self.request.workers, advance)
         return dict(zip(arms, np.array(answers).reshape(len(arms), len(seeds), -1), strict=True))
 
     def _shares(self, ingredients: tuple[Ingredient, ...]) -> dict[Ingredient, int]:

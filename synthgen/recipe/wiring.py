@@ -10,7 +10,7 @@ from synthgen.options import Location, Mistake
 from synthgen.recipe.model import Entry
 from synthgen.sources.base import SourceOptions
 
-_LABEL_WORDS = {"label": "a class", "mask": "a mask", "objects": "boxes"}
+_LABEL_WORDS = {"label": "a class", "mask": "a mask", "objects": "boxes", "instances": "instance masks"}
 
 
 @dataclass
@@ -45,6 +45,11 @@ class Wiring:
             )
         return stream in self.kinds and stream not in self.off
 
+    def _labels(self, stream: str) -> frozenset[str] | None:
+        """None if they depend on options that have a mistake."""
+        labels: object = self.streams.get(stream, self.kinds[stream]).labels
+        return labels if isinstance(labels, frozenset) else None
+
     def _feeders(self, name: str) -> set[str]:
         found: set[str] = set()
         waiting = [name]
@@ -61,7 +66,8 @@ class Wiring:
                 self.mistakes.append(
                     Mistake(at, f"'{name}' feeds itself{'' if feeder == name else f' through {feeder!r}'}.")
                 )
-            if self._known(feeder, at) and (missing := self.kinds[name].input_labels - self.kinds[feeder].labels):
+            labels = self._labels(feeder) if self._known(feeder, at) else None
+            if labels is not None and (missing := self.kinds[name].input_labels - labels):
                 self.mistakes.append(
                     Mistake(at, f"'{name}' needs samples with {_words(missing)}, which '{feeder}' lacks.")
                 )
@@ -74,7 +80,7 @@ class Wiring:
                     self.off[name] = set().union(*(self.off[feeder] for feeder in needed))
 
     def _check_split(self, split: str, feeds: dict[str, list[str]]) -> tuple[Entry, ...]:
-        labels = None
+        first_labels = None
         for index, (raw, _) in enumerate(self.splits[split]):
             at = ("splits", split, index)
             stream, augment = str(raw.get("from")), raw.get("augment")
@@ -86,12 +92,13 @@ class Wiring:
             kind = self.kinds[stream]
             if kind.endless and raw.get("count") is None:
                 self.mistakes.append(Mistake(at, f"'{stream}' is endless, so it needs a count (and takes no copies)."))
-            labels = labels or kind.labels
-            if kind.labels != labels:
-                message = f"'{stream}' has {_words(kind.labels)}, but this split's first stream has {_words(labels)}."
+            labels = self._labels(stream)
+            first_labels = labels if first_labels is None else first_labels
+            if labels is not None and first_labels is not None and labels != first_labels:
+                message = f"'{stream}' has {_words(labels)}, but this split's first stream has {_words(first_labels)}."
                 self.mistakes.append(Mistake((*at, "from"), f"{message} Give it a split of its own."))
-            if augment is not None:
-                reasons = label_mistakes(self.augmentations.get(str(augment), ()), kind.labels)
+            if augment is not None and labels:
+                reasons = label_mistakes(self.augmentations.get(str(augment), ()), labels)
                 self.mistakes.extend(Mistake((*at, "augment"), reason) for reason in reasons)
             for source in sorted({stream} | self._feeders(stream)):
                 if isinstance(options := self.streams.get(source), SourceOptions):
@@ -122,4 +129,4 @@ def _side_mistake(source: str, options: SourceOptions, split: str, first_reached
 
 
 def _words(labels: frozenset[str]) -> str:
-    return " and ".join(_LABEL_WORDS[label] for label in sorted(labels))
+    return " and ".join(_LABEL_WORDS[label] for label in sorted(labels)) or "no labels"

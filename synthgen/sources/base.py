@@ -4,19 +4,22 @@ import itertools
 import math
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from synthgen.component import Context, Flips, StreamOptions
+from synthgen.component import Context, Flips, Progress, StreamOptions
 from synthgen.errors import InputError, nearest
 from synthgen.fields import Folder, Name, by_name, existing_path
 from synthgen.files import checksum
-from synthgen.sample import Sample, Stream
+from synthgen.sample import Objects, Pixels, Sample, Stream
 from synthgen.seeds import digest
+from synthgen.sources.bad_files import BadFiles
+from synthgen.sources.bad_files import first_few as first_few
 
 
 def _whole(shares: dict[str, float]) -> dict[str, float]:
@@ -36,6 +39,15 @@ def _pattern(text: str) -> str:
 Shares = Annotated[dict[Name, Annotated[float, Field(strict=True, gt=0)]], AfterValidator(_whole)]
 
 
+@dataclass(frozen=True)
+class Proposal:
+    """How a format would read a folder that it recognises."""
+
+    options: Mapping[str, Any] = field(default_factory=dict)  # as in a recipe, besides format and path
+    certainty: int = 2  # the highest wins: 3 for files that only this format has, 2 for its layout, 1 for a last resort
+    unlabelled: Mapping[str, Any] | None = None  # the options of a second source, for the images that have no labels
+
+
 class SourceOptions(Flips, StreamOptions):
     essential: ClassVar[str] = "path"
     has_own_splits: ClassVar[bool] = False  # whether the format can say which images are held out
@@ -53,9 +65,24 @@ class SourceOptions(Flips, StreamOptions):
     """A regular expression. Images stay together when it captures the same text in their paths."""
     group_table: Annotated[Path, BeforeValidator(existing_path), by_name] | None = None
     """A CSV file with the columns file and group. The images of a group stay together."""
+    skip_bad_files: Annotated[bool, Field(strict=True)] = False
+    """Whether to leave out corrupt images and those with broken labels. The dataset's card lists them."""
+
+    @classmethod
+    def recognise(cls, folder: Path) -> Proposal | None:
+        """None unless the folder looks like this format. It leaves finding faults to `open`."""
+        return None
 
     @abstractmethod
     def open(self, context: Context) -> "FileStream": ...
+
+    def open_usable(self, context: Context) -> "FileStream":
+        """What a build reads. Skipping decodes every image up front, so that counts are exact before any is dealt."""
+        stream = self.open(context)
+        return _readable(stream, self.bad_files(), context.progress) if self.skip_bad_files else stream
+
+    def bad_files(self) -> BadFiles:
+        return BadFiles(self.path, self.skip_bad_files)
 
     def map_classes(self, names: Sequence[str]) -> tuple[tuple[str, ...], list[int | None]]:
         """The classes after the map, and for each of `names` its id among them, or None if it is dropped."""
@@ -83,20 +110,38 @@ class FileStream(Stream):
 
     own_splits: Sequence[str] = ()  # each image's split, where the source comes in several: train, val or test
     notes: Sequence[str] = ()  # what was passed over, for the user
+    skipped: Mapping[str, str] = {}  # file -> why, from BadFiles.settle
     # Neighbours often show one object and nothing says which, so a side takes a stretch of them, not a random draw.
-    is_one_shoot: ClassVar[bool] = False
+    is_one_shoot: bool = False
 
     def __init__(self, root: Path, files: list[str], checksums: list[str] | None = None) -> None:
         self.root, self.files, self.size = root, files, len(files)
         self.checksums = checksums or [file_checksum(root, file) for file in files]
 
     def take(self, indices: Iterable[int]) -> Iterator[Sample]:
-        for index, copies in itertools.groupby(indices):
-            sample = self.read(index)
-            yield from (sample for _ in copies)
+        return _each_once(indices, self.read)
+
+    def take_stored(self, indices: Iterable[int], image_format: str) -> Iterator[Sample]:
+        return _each_once(indices, lambda index: self.read_stored(index, image_format))
 
     @abstractmethod
     def read(self, index: int) -> Sample: ...
+
+    def labelled(self, index: int, image: Pixels) -> Sample:
+        """The sample around this image, of which only the shape may be used.
+
+        Override it, with `read` as `self.labelled(index, read_image(...))`, and a copied file is never fully decoded.
+        """
+        return self.read(index)
+
+    def read_stored(self, index: int, image_format: str) -> Sample:
+        from synthgen.sources.stored import as_stored
+
+        if (stored := as_stored(f"{self.root}/{self.files[index]}", image_format)) is None:
+            return self.read(index)
+        sample = self.labelled(index, stored.blank)
+        is_whole_file = sample.image.shape == stored.blank.shape  # a format may cut its images
+        return replace(sample, encoded=stored.content) if is_whole_file else sample
 
     @abstractmethod
     def annotation(self, index: int) -> object:
@@ -105,6 +150,10 @@ class FileStream(Stream):
     def class_of(self, index: int) -> str | None:
         """The class of the whole image, where it has one."""
         return None
+
+    def objects_of(self, index: int) -> Objects | None:
+        """The image's boxes, perhaps without instances. Override it where that needs no decoding."""
+        return self.read(index).objects
 
     def drive(self, index: int) -> str | None:
         """The track or drive that this image is a frame of."""
@@ -129,14 +178,45 @@ class Subset(FileStream):
     def read(self, index: int) -> Sample:
         return self._source.read(self._indices[index])
 
+    def read_stored(self, index: int, image_format: str) -> Sample:
+        return self._source.read_stored(self._indices[index], image_format)
+
     def annotation(self, index: int) -> object:
         return self._source.annotation(self._indices[index])
 
     def class_of(self, index: int) -> str | None:
         return self._source.class_of(self._indices[index])
 
+    def objects_of(self, index: int) -> Objects | None:
+        return self._source.objects_of(self._indices[index])
+
     def drive(self, index: int) -> str | None:
         return self._source.drive(self._indices[index])
+
+
+def _each_once(indices: Iterable[int], read: Callable[[int], Sample]) -> Iterator[Sample]:
+    for index, copies in itertools.groupby(indices):
+        sample = read(index)
+        yield from (sample for _ in copies)
+
+
+def _readable(source: FileStream, bad: BadFiles, progress: Progress) -> FileStream:
+    indices = []
+    with progress("Looking for bad files", len(source.files)) as advance:
+        for index, file in enumerate(source.files):
+            with bad.trying(file):
+                source.read(index)
+                indices.append(index)
+            advance(1)
+    if not (skipped := bad.settle()):
+        return source
+    if not indices:
+        raise InputError(f"{source.root}: every image is bad.\n{first_few(list(skipped.values()))}")
+    usable = Subset(source, indices)
+    usable.own_splits = source.own_splits and [source.own_splits[index] for index in indices]
+    usable.notes, usable.skipped = source.notes, {**source.skipped, **skipped}
+    usable.is_one_shoot = source.is_one_shoot
+    return usable
 
 
 def file_checksum(root: Path, file: str) -> str:
@@ -144,7 +224,3 @@ def file_checksum(root: Path, file: str) -> str:
         return checksum(f"{root}/{file}")
     except OSError as error:
         raise InputError(f"{root / file}: {error.strerror}.") from None
-
-
-def first_few(lines: Sequence[str], most: int = 10) -> str:
-    return "\n".join([*lines[:most], *[f"... and {len(lines) - most:,} more."] * (len(lines) > most)])

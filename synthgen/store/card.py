@@ -11,8 +11,14 @@ from synthgen.store.index import Index
 _LISTS: dict[str, dict[str, Any]] = {
     "strings": {"list": "string"},
     "ids": {"list": "int64"},
+    "flags": {"list": "bool"},
+    "numbers": {"list": "float64"},
     "boxes": {"list": {"list": "float64"}},
 }
+_OBJECTS = """
+The JSON has `boxes` as pixel-edge x0, y0, x1, y1, and lists of the same length: `labels` are class ids, and `crowd`
+marks regions to ignore. In a 16-bit `instances.png`, k marks the k-th box counted from 1, and 0 none.
+"""
 
 
 def card(index: Index) -> str:
@@ -51,18 +57,27 @@ samples = webdataset.WebDataset(sorted(glob.glob("{index.name}-{first_split}-*.t
 
 `cls` is a class id as text. A `mask.png` holds class ids, with 255 for ignore: open it with Pillow, since
 `decode("rgb")` rescales it. Hugging Face `datasets.load_dataset` reads this folder too.
-
+{_OBJECTS if "boxes" in index.json_fields else ""}
 ## Classes
 
 The number of samples that show each class:
 
 {_table(("Id", "Class", *splits), classes)}
-
+{_passed_over(index)}
 ## Recipe
 
 Paths are cut to their last name.
 
 {"".join(f"    {line}" for line in recipe.splitlines(keepends=True))}"""
+
+
+def _passed_over(index: Index) -> str:
+    text = ""
+    if index.notes:
+        text += "\n## Notes\n\n" + "".join(f"- {_text(note)}\n" for note in index.notes)
+    if rows := [(source, *entry) for source, files in index.skipped.items() for entry in files.items()]:
+        text += f"\n## Skipped files\n\n{_table(('Source', 'File', 'Why'), rows)}\n"
+    return text
 
 
 def _header(index: Index) -> dict[str, Any]:
@@ -85,7 +100,7 @@ def _header(index: Index) -> dict[str, Any]:
 
 def _text(text: str) -> str:
     """Users' names as plain text in Markdown."""
-    return re.sub(r"[^\w .,-]|(?<![^\W_])_|_(?![^\W_])", lambda mark: f"&#{ord(mark[0])};", text)
+    return re.sub(r"[^\w .,/'%()-]|(?<![^\W_])_|_(?![^\W_])", lambda mark: f"&#{ord(mark[0])};", text)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

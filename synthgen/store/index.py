@@ -38,6 +38,8 @@ class Index(BaseModel):
     shards: list[Shard]
     json_fields: dict[str, str]  # the type of each key in the samples' JSON
     recipe: dict[str, Any]
+    notes: list[str] = []  # what reading and splitting the sources passed over
+    skipped: dict[str, dict[str, str]] = {}  # source -> bad file -> why
 
     def files(self) -> set[str]:
         return {INDEX, CARD, *(shard.file for shard in self.shards)}

@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import cv2
+import numpy as np
 import orjson
 
-from synthgen.sample import Sample
+from synthgen.sample import ATTRIBUTES, Instances, Objects, Sample
 
 Members = Sequence[tuple[bytes, bytes]]  # (extension, content)
+
+USUAL_QUALITY = 95  # above it, JPEG keeps colour at full resolution
 
 _BLOCK = 512
 _TEMPLATE = tarfile.TarInfo().tobuf(tarfile.USTAR_FORMAT)  # no owner, and no time
@@ -22,14 +25,36 @@ _MASK_PNG = (cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP, cv2.IMWRITE_PNG_
 
 
 def encode(sample: Sample, facts: Mapping[str, Any], image_format: str, quality: int) -> Members:
-    settings = (cv2.IMWRITE_JPEG_QUALITY, quality) if image_format == "jpg" else ()
-    image = cv2.imencode(f".{image_format}", cv2.cvtColor(sample.image, cv2.COLOR_RGB2BGR), settings)[1]
-    members = [(image_format.encode(), image.tobytes()), (b"json", orjson.dumps(facts))]
+    image = sample.encoded or _encode_image(sample, image_format, quality)
+    members = [(image_format.encode(), image), (b"json", orjson.dumps(facts, option=orjson.OPT_SERIALIZE_NUMPY))]
     if sample.label is not None:
         members.append((b"cls", b"%d" % sample.label))
     if sample.mask is not None:
         members.append((b"mask.png", cv2.imencode(".png", sample.mask, _MASK_PNG)[1].tobytes()))
+    if sample.objects is not None and sample.objects.instances is not None:
+        members.append((b"instances.png", cv2.imencode(".png", sample.objects.instances, _MASK_PNG)[1].tobytes()))
     return members
+
+
+def _encode_image(sample: Sample, image_format: str, quality: int) -> bytes:
+    settings = [cv2.IMWRITE_JPEG_QUALITY, quality] if image_format == "jpg" else []
+    if settings and quality > USUAL_QUALITY:
+        settings += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
+    return cv2.imencode(f".{image_format}", cv2.cvtColor(sample.image, cv2.COLOR_RGB2BGR), settings)[1].tobytes()
+
+
+def object_facts(objects: Objects) -> dict[str, Any]:
+    """The per-box lists of a sample's JSON: always boxes, labels and crowd, then the source's other attributes."""
+    boxes = np.ascontiguousarray(objects.boxes)  # as float32, 473.07 is not written as 473.07000732421875
+    labels = objects.labels.tolist()
+    return {"boxes": boxes, "labels": labels, "crowd": objects.attribute("crowd"), **objects.attributes}
+
+
+def objects_from(facts: Mapping[str, Any], instances: Instances | None = None) -> Objects:
+    """The inverse of `object_facts`."""
+    boxes, labels = np.array(facts["boxes"], np.float32).reshape(-1, 4), np.array(facts["labels"], np.int64)
+    attributes = {name: facts[name] for name in ATTRIBUTES if isinstance(facts.get(name), list)}
+    return Objects(boxes, labels, attributes, instances)
 
 
 def tar_record(key: bytes, members: Members) -> bytes:

@@ -1,0 +1,38 @@
+"""The files of a source that cannot be used: refused together, or skipped and listed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from synthgen.errors import InputError
+
+
+class BadFiles:
+    """Collects what a reader finds while it indexes. The reader leaves those images out, and ends with `settle`."""
+
+    def __init__(self, root: Path, may_skip: bool) -> None:
+        self._root, self._may_skip = root, may_skip
+        self._reasons: dict[str, str] = {}
+
+    def add(self, file: str, reason: str) -> None:
+        """`file` is the path in the source of what is lost: the image, where there is one."""
+        self._reasons.setdefault(file, reason)
+
+    @contextmanager
+    def trying(self, file: str) -> Iterator[None]:
+        """An InputError ends the block, and makes `file` a bad one."""
+        try:
+            yield
+        except InputError as error:
+            self.add(file, str(error))
+
+    def settle(self) -> dict[str, str]:
+        """What a stream lists as `skipped`, without this machine's paths. Raises unless the recipe opted in."""
+        if self._reasons and not self._may_skip:
+            reasons = first_few(list(dict.fromkeys(self._reasons.values())))
+            raise InputError(f"{reasons}\nTo build without such files, give the source 'skip_bad_files: true'.")
+        return {file: reason.replace(f"{self._root}/", "") for file, reason in self._reasons.items()}
+
+
+def first_few(lines: Sequence[str], most: int = 10) -> str:
+    return "\n".join([*lines[:most], *[f"... and {len(lines) - most:,} more."] * (len(lines) > most)])

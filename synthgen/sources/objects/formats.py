@@ -1,0 +1,5 @@
+"""The formats that hold boxes."""
+
+from synthgen.sources.base import SourceOptions
+
+OBJECT_FORMATS: dict[str, type[SourceOptions]] = {}
