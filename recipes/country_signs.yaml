@@ -12,7 +12,7 @@ sources:
   photos: {format: folders, path: "${photos}"}
 
 generators:
-  rendered: {type: render_signs, artwork: "${artwork}"}
+  rendered: {type: render_signs, artwork: "${artwork}", photos: photos}
   gan: {type: dcgan, train_on: [rendered, photos]}
 
 augmentations:
@@ -25,6 +25,8 @@ augmentations:
 
 splits:
   train:
-    - {from: rendered, count: 80000}
+    - {from: rendered, count: 110000}
     - {from: gan, count: 40000}
-    - {from: photos, count: 10000, augment: camera}
+    - {from: photos, count: 8000, augment: camera}
+
+output: {quality: 97} # above 95, JPEG keeps the colour fringes of far signs

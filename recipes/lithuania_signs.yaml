@@ -4,13 +4,12 @@ name: lithuania_signs
 seed: 0
 
 generators:
-  rendered:
-    type: render_signs
-    artwork: lithuania
-    weights: {"speed_*": 3} # these differ by one digit, so they need the most examples
+  rendered: {type: render_signs, artwork: lithuania}
   gan: {type: dcgan, train_on: [rendered]}
 
 splits:
   train:
     - {from: rendered, count: 96000}
     - {from: gan, count: 24000}
+
+output: {quality: 97} # above 95, JPEG keeps the colour fringes of far signs

@@ -16,11 +16,10 @@ from synthgen.generators.dcgan.networks import Critic, Generator
 from synthgen.generators.dcgan.options import Training
 from synthgen.generators.gan.objectives import OBJECTIVES
 from synthgen.generators.gan.trainer import Batch, Probe, Trainer
-from synthgen.generators.signs.catalogue import Catalogue
 from synthgen.generators.signs.cutouts import cut_plates
 from synthgen.generators.signs.plate import Plate, plate_side, resized
 from synthgen.generators.signs.render import RenderedSigns
-from synthgen.generators.signs.stage import Stage
+from synthgen.generators.signs.studio import Studio
 from synthgen.sample import Pixels, Stream
 from synthgen.seeds import rng_for
 
@@ -42,8 +41,10 @@ def fit(training: Training, classes: Sequence[str], context: Context, folder: Pa
     wanted = min(_MOST_IMAGES, max(_PROBE, len(classes), training.steps * training.batch // _SHOWINGS))
     streams = list(context.streams.values())
     examples = [_examples(stream, classes, size, wanted, rng) for stream in streams]
-    plates = [plate for stream in streams for plate in _plates(stream, plate_side(size))]
-    layers = _posed_layers(Catalogue(plates, classes, seed), size, math.ceil(wanted / len(classes)), rng)
+    plates = {plate.pixels.tobytes(): plate for stream in streams for plate in _plates(stream, plate_side(size))}
+    studio = Studio(list(plates.values()), classes, size, seed)
+    studio.learn_look([stream for stream in streams if not isinstance(stream, RenderedSigns)])
+    layers = _posed_layers(studio, math.ceil(wanted / len(classes)), rng)
 
     def draw(rng: np.random.Generator, count: int = training.batch) -> Batch:
         shares = rng.multinomial(count, [1 / len(examples)] * len(examples))
@@ -62,7 +63,7 @@ def fit(training: Training, classes: Sequence[str], context: Context, folder: Pa
     probe = Probe(draw(rng, _PROBE), generator_inputs(layers[0, :1].repeat(_PROBE, axis=0), rng, device))
     with context.progress(f"Fitting {context.name}", training.steps) as advance:
         variety = trainer.run(draw, probe, seed, folder, advance)
-    save_model(folder, trainer.average, plates, training, variety)
+    save_model(folder, trainer.average, studio, training, variety)
 
 
 def _examples(stream: Stream, classes: Sequence[str], size: int, wanted: int, rng: np.random.Generator) -> Examples:
@@ -77,14 +78,14 @@ def _examples(stream: Stream, classes: Sequence[str], size: int, wanted: int, rn
 
 
 def _plates(stream: Stream, side: int) -> list[Plate]:
-    return stream.artwork.plates(side) if isinstance(stream, RenderedSigns) else cut_plates(stream, side)
+    return stream.plates(side) if isinstance(stream, RenderedSigns) else cut_plates(stream, side, stream.classes)
 
 
-def _posed_layers(catalogue: Catalogue, size: int, each: int, rng: np.random.Generator) -> Pixels:
+def _posed_layers(studio: Studio, each: int, rng: np.random.Generator) -> Pixels:
     """RGBA by class and draw. Posing afresh in each step would take as long as the step."""
-    stage = Stage(catalogue, size)
+    catalogue, size = studio.catalogue, studio.size
     layers = np.zeros((len(catalogue.by_class), each, size, size, 4), np.uint8)
     for label, draw in np.ndindex(layers.shape[:2]):
         if catalogue.by_class[label]:
-            layers[label, draw] = cv2.convertScaleAbs(stage.layer(catalogue.pose(label, size, rng), rng), alpha=255)
+            layers[label, draw] = cv2.convertScaleAbs(studio.stage.layer(studio.pose(label, rng), rng), alpha=255)
     return layers

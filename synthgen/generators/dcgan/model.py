@@ -16,18 +16,18 @@ from synthgen.generators.dcgan.networks import LATENT, Generator
 from synthgen.generators.dcgan.options import Training
 from synthgen.generators.gan.trainer import save_tensors
 from synthgen.generators.signs.plate import Plate
+from synthgen.generators.signs.shot import Shot
+from synthgen.generators.signs.studio import Studio
 
 Network = TypeVar("Network", bound=torch.nn.Module)
 
-_WEIGHTS, _DESCRIPTION, _PLATES = "weights.safetensors", "model.json", "plates"
+_WEIGHTS, _DESCRIPTION, _PLATES, _SHOTS = "weights.safetensors", "model.json", "plates", "shots"
 
 
-def save_model(
-    folder: Path, generator: torch.nn.Module, plates: Sequence[Plate], training: Training, variety: float
-) -> None:
-    save_tensors(
-        folder / _WEIGHTS, generator.state_dict() | {_PLATES: torch.from_numpy(np.stack([p.pixels for p in plates]))}
-    )
+def save_model(folder: Path, generator: torch.nn.Module, studio: Studio, training: Training, variety: float) -> None:
+    plates = studio.catalogue.plates
+    arrays = {_PLATES: torch.from_numpy(np.stack([p.pixels for p in plates])), _SHOTS: torch.tensor(studio.shots)}
+    save_tensors(folder / _WEIGHTS, generator.state_dict() | arrays)
     description = {
         "type": "dcgan",
         "training": training,
@@ -37,14 +37,16 @@ def save_model(
     (folder / _DESCRIPTION).write_bytes(orjson.dumps(description, option=orjson.OPT_INDENT_2))
 
 
-def load_model(folder: Path, device: str) -> tuple[Generator, list[Plate]]:
+def load_model(folder: Path, classes: Sequence[str], seed: int, device: str) -> tuple[Generator, Studio]:
     description, tensors = orjson.loads((folder / _DESCRIPTION).read_bytes()), load_file(folder / _WEIGHTS)
     plates = [
         Plate(pixels, **facts) for pixels, facts in zip(tensors.pop(_PLATES).numpy(), description[_PLATES], strict=True)
     ]
+    studio = Studio(plates, classes, description["training"]["size"], seed)
+    studio.shots = [Shot(*row) for row in tensors.pop(_SHOTS).tolist()]
     generator = Generator(description["training"]["size"], description["training"]["width"])
     generator.load_state_dict(tensors)
-    return on_device(generator, device).eval().requires_grad_(False), plates
+    return on_device(generator, device).eval().requires_grad_(False), studio
 
 
 def on_device(network: Network, device: str) -> Network:

@@ -42,7 +42,7 @@ class Generator(nn.Module):
             nn.Sequential(nn.ConvTranspose2d(a, b, 4, 2, 1, bias=False), nn.BatchNorm2d(b), nn.ReLU())
             for a, b in itertools.pairwise(widths)
         )
-        self.background = nn.Conv2d(widths[-1], 3, 3, padding=1)
+        self.tints = nn.ModuleList(nn.Conv2d(channels, 4, 1) for channels in widths)
         self.light = nn.Conv2d(widths[1], 1, 1)
         self.settings = nn.Sequential(nn.Linear(LATENT, 128), nn.ReLU(), _zeroed(nn.Linear(128, _SETTINGS)))
 
@@ -54,14 +54,19 @@ class Generator(nn.Module):
         cast, scenery, rest = settings.split((3, 3, _SETTINGS - 6), dim=1)
         exposure, backlight, focus, streak, fade, veil, noise, curve = rest.split(1, dim=1)
 
-        background = torch.tanh(self.background(maps[-1]) + 0.15 * scenery + 0.2) + 1
+        # Every scale paints, so a short fit already has large shapes and not one fine texture.
+        painted = self.tints[0](maps[0])
+        for tint, features in zip(self.tints[1:], maps[1:], strict=True):
+            detail = tint(features) * (4 / features.shape[2]) ** 0.3
+            painted = interpolate(painted, scale_factor=2, mode="bilinear") + detail
+        background = torch.tanh(painted[:, :1] + 0.2 * painted[:, 1:] + 0.1 * scenery + 0.2) + 1
         background = background * 0.5 * torch.exp(1.5 * torch.tanh(0.4 * backlight))
         light = torch.exp(0.6 * torch.tanh(self.light(maps[1])))
         face = torch.lerp(face, face.mean(1, keepdim=True), 0.6 * torch.sigmoid(fade - 1))
         face = face * interpolate(light, size, mode="bilinear")
         scene = torch.lerp(interpolate(background, size, mode="bilinear"), face, alpha)
 
-        softness = size[0] / 64 * (0.4 + 2.2 * torch.sigmoid(focus - 0.4))
+        softness = size[0] / 64 * (0.35 + 2 * torch.sigmoid(focus - 0.8))
         stretch = torch.exp(0.5 * torch.tanh(0.4 * streak))
         blurred = _gaussians(softness / stretch, size[0]) @ scene.square() @ _gaussians(softness * stretch, size[1]).mT
         gain = torch.exp(3.8 * torch.sigmoid(exposure + 0.6) - 3 + 0.2 * torch.tanh(0.4 * cast))

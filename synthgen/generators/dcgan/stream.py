@@ -11,9 +11,9 @@ from synthgen.errors import SynthgenError
 from synthgen.files import checksum
 from synthgen.generators.base import BlockStream, merged_symmetry
 from synthgen.generators.dcgan.options import Training
-from synthgen.generators.signs.catalogue import ATTEMPTS, Catalogue
+from synthgen.generators.signs.catalogue import ATTEMPTS
 from synthgen.generators.signs.render import RenderedSigns, class_cycle
-from synthgen.generators.signs.stage import Stage
+from synthgen.generators.signs.studio import Studio
 from synthgen.sample import Sample
 from synthgen.seeds import digest, rng_for
 
@@ -25,7 +25,7 @@ VERSION = 1
 
 class GeneratedSigns(BlockStream):
     def __init__(self, training: Training, context: Context) -> None:
-        self.name, self.seed, self.device, self.crop_size = context.name, context.seed, context.device, training.size
+        self.name, self.seed, self.device = context.name, context.seed, context.device
         inputs = list(context.streams.values())
         self.classes = tuple(dict.fromkeys(name for stream in inputs for name in stream.classes))
         self.symmetry = merged_symmetry(inputs, self.classes)
@@ -41,34 +41,29 @@ class GeneratedSigns(BlockStream):
         self.digest = digest(self.name, [checksum(path) for path in sorted(self.model.iterdir())])
 
     @cached_property
-    def _studio(self) -> tuple["Generator", Stage, list[int]]:
+    def _studio(self) -> tuple["Generator", Studio, list[int]]:
         import torch
 
         from synthgen.generators.dcgan.model import load_model
 
         torch.set_num_threads(1)
-        generator, plates = load_model(self.model, self.device)
-        catalogue = Catalogue(plates, self.classes, self.seed)
-        weights = [
-            self.weights.get(name, 1) * bool(own) for name, own in zip(self.classes, catalogue.by_class, strict=True)
-        ]
-        return generator, Stage(catalogue, self.crop_size), class_cycle(weights)
+        generator, studio = load_model(self.model, self.classes, self.seed, self.device)
+        return generator, studio, class_cycle(studio.catalogue.weights(self.weights))
 
     def block(self, indices: range) -> list[Sample]:
         from synthgen.generators.dcgan.model import generator_inputs
         from synthgen.generators.gan.monitor import as_pixels
 
-        generator, stage, cycle = self._studio
-        catalogue, rng = stage.catalogue, rng_for(self.seed, self.name, indices.start)
+        generator, studio, cycle = self._studio
+        catalogue, rng = studio.catalogue, rng_for(self.seed, self.name, indices.start)
         waiting, samples = {index: cycle[index % len(cycle)] for index in indices}, {}
         for _ in range(ATTEMPTS):
-            signs = [catalogue.pose(label, self.crop_size, rng) for label in waiting.values()]
-            layers = np.stack([stage.layer(sign, rng) for sign in signs])
+            signs = [studio.pose(label, rng) for label in waiting.values()]
+            layers = np.stack([studio.stage.layer(sign, rng) for sign in signs])
             crops = as_pixels(generator(*generator_inputs(layers, rng, self.device)))
             for index, sign, crop in zip(list(waiting), signs, crops, strict=True):
                 if catalogue.is_legible(crop, sign):
-                    provenance: dict[str, str | int] = {"source": catalogue.plates[sign.plate].origin, "index": index}
-                    samples[index] = Sample(crop, waiting.pop(index), provenance=provenance)
+                    samples[index] = Sample(crop, waiting.pop(index), provenance=studio.provenance(sign, index))
             if not waiting:
                 return [samples[index] for index in indices]
         name = self.classes[next(iter(waiting.values()))]

@@ -5,10 +5,9 @@ import math
 import cv2
 import numpy as np
 
+from synthgen.generators.signs.shot import Shot, past
 from synthgen.sample import Floats, Pixels
 from synthgen.seeds import rng_for
-
-_FEWEST_PIXELS = 22
 
 
 class Camera:
@@ -16,40 +15,46 @@ class Camera:
         self.size = size
         self.grain = rng_for(seed, "grain").standard_normal(1 << 19, np.float32)
 
-    def shoot(self, scene: Floats, rng: np.random.Generator) -> Pixels:
-        distance, focus, shaken, mosaic, sharpen, compress, quality = rng.random(7).tolist()
-        pixels = round(_FEWEST_PIXELS * (max(self.size, 72) / _FEWEST_PIXELS) ** (distance**1.3))
-        pixels = min(pixels, self.size)
+    def shoot(self, scene: Floats, shot: Shot, rng: np.random.Generator) -> Pixels:
+        pixels = min(self.size, round(shot.sign_pixels(self.size) / shot.extent(self.size)))
         # Blur mixes light, not display values: that is why bright paint swallows thin dark strokes.
         light = scene * np.abs(scene)
-        light = cv2.GaussianBlur(light, (0, 0), self.size / pixels * (0.25 + 0.75 * focus**2))
-        if shaken < 0.2:
-            light = cv2.filter2D(light, -1, _streak(self.size * rng.uniform(0.03, 0.11), rng.normal(0, 0.8)))
+        softness = 0.25 + 0.17 * shot.defocus + 0.7 * past(shot.defocus, 0.7) ** 2
+        light = cv2.GaussianBlur(light, (0, 0), self.size / pixels * softness)
+        if shake := past(shot.shake, 0.82):
+            light = cv2.filter2D(light, -1, _streak(self.size * (0.03 + 0.11 * shake**2), rng.normal(0, 0.7)))
         light = cv2.resize(light, (pixels, pixels), interpolation=cv2.INTER_LINEAR)
-        image = self._expose(cv2.sqrt(np.abs(light)), rng)
-        if mosaic < 0.35:
-            image = _demosaiced(image)
-        if sharpen < 0.2:
-            image = cv2.addWeighted(image, 1 + 5 * sharpen, cv2.GaussianBlur(image, (0, 0), 1), -5 * sharpen, 0)
-        if compress < 0.15:
-            image = cv2.imdecode(cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, int(45 + 50 * quality)))[1], 1)
-        method = cv2.INTER_CUBIC if quality < 0.5 else cv2.INTER_LINEAR
-        return cv2.resize(image, (self.size, self.size), interpolation=method)
+        image = self._expose(cv2.sqrt(np.abs(light)), shot, rng)
+        if mosaic := past(shot.mosaic, 0.3):
+            image = _demosaiced(image, crude=mosaic > 0.88)
+        if sharpening := past(shot.sharpening, 0.8):
+            image = cv2.addWeighted(image, 1 + sharpening, cv2.GaussianBlur(image, (0, 0), 1), -sharpening, 0)
+        if compression := past(shot.compression, 0.88):
+            quality = (cv2.IMWRITE_JPEG_QUALITY, int(95 - 45 * compression))
+            image = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR)
+        return cv2.resize(image, (self.size, self.size), interpolation=cv2.INTER_CUBIC)
 
-    def _expose(self, image: Floats, rng: np.random.Generator) -> Pixels:
-        kind, level, curve, hazy, veil, noise, start = rng.random(7).tolist()
-        white = 255 * (1 + 1.2 * level**2 if kind < 0.15 else 0.06 ** (level**1.3))
-        warmth, tint, *cast = rng.standard_normal(5).tolist()
-        gains = [white * math.exp(shift) for shift in (0.09 * warmth, 0.035 * tint, -0.11 * warmth)]
-        floor = 4 + 20 * veil if hazy > 0.12 else 20 + 110 * veil * veil
+    def _expose(self, image: Floats, shot: Shot, rng: np.random.Generator) -> Pixels:
+        burnt = past(shot.exposure, 0.78)
+        white = 255 * (1 + 1.5 * burnt**1.5 if burnt else 0.07 ** ((1 - shot.exposure / 0.78) ** 1.3))
+        warmth, tint = _bell(shot.warmth), _bell(shot.tint)
+        gains = [white * math.exp(shift) for shift in (0.08 * warmth - 0.02, 0.025 * tint, 0.04 - 0.1 * warmth)]
+        floor = 3 + (10 + 0.13 * min(white, 255)) * shot.haze + 80 * past(shot.haze, 0.92) ** 2
+        start, *cast = rng.random(4).tolist()
         matrix = np.zeros((3, 4), np.float32)
         for channel in range(3):
             matrix[channel, channel] = gains[channel] * (1 - floor / 255)
-            matrix[channel, 3] = floor * (1 + 0.06 * cast[channel])
-        image = cv2.transform(cv2.pow(image + 1e-6, 0.7 * 2.3**curve), matrix)
+            matrix[channel, 3] = floor * (0.92 + 0.16 * cast[channel])
+        image = cv2.transform(cv2.pow(image + 1e-6, 0.85 + 1.45 * shot.curve), matrix)
         first = int(start * (len(self.grain) - image.size))
         grain = self.grain[first : first + image.size].reshape(image.shape)
-        return cv2.addWeighted(image, 1, grain, (0.5 + white * 0.025 * 1) * (0.2 + noise * noise), 0, dtype=cv2.CV_8U)
+        strength = (0.7 + white * 0.018) * (0.2 + shot.noise**2)
+        return cv2.addWeighted(image, 1, grain, strength, 0, dtype=cv2.CV_8U)
+
+
+def _bell(quantile: float) -> float:
+    """Close to a standard normal's value at that quantile, without its far tails."""
+    return 0.6 * math.log((quantile + 0.01) / (1.01 - quantile))
 
 
 def _streak(length: float, angle: float) -> Floats:
@@ -60,8 +65,12 @@ def _streak(length: float, angle: float) -> Floats:
     return (kernel / kernel.sum()).astype(np.float32)
 
 
-def _demosaiced(image: Pixels) -> Pixels:
+def _demosaiced(image: Pixels, crude: bool) -> Pixels:
     """A sensor sees one colour a pixel, which fringes fine detail."""
     raw = image[..., 1].copy()
     raw[::2, ::2], raw[1::2, 1::2] = image[::2, ::2, 0], image[1::2, 1::2, 2]
-    return cv2.cvtColor(raw, cv2.COLOR_BayerRGGB2RGB)
+    if crude:
+        return cv2.cvtColor(raw, cv2.COLOR_BayerRGGB2RGB_EA)
+    # Better cameras correct each colour by the curvature of the one that was measured.
+    padded = cv2.copyMakeBorder(raw, 4, 4, 4, 4, cv2.BORDER_REFLECT_101)
+    return cv2.cvtColor(padded, cv2.COLOR_BayerRGGB2RGB_VNG)[4:-4, 4:-4]

@@ -1,7 +1,7 @@
 """Every plate of a set of classes, in every print style, ready to pose."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from synthgen.generators.signs.legibility import Reader
 from synthgen.generators.signs.plate import Plate
 from synthgen.generators.signs.printing import Geometry, Style
+from synthgen.generators.signs.shot import Shot
 from synthgen.sample import Floats, Pixels
 from synthgen.seeds import rng_for
 
@@ -21,6 +22,7 @@ _PRINTED_PIXELS = 14_000_000  # bounds a worker's memory and start-up, however m
 
 @dataclass(frozen=True)
 class PosedSign:
+    shot: Shot
     plate: int
     style: int
     pose: NDArray[np.float64]  # from the plate's pixels to the crop's
@@ -30,7 +32,7 @@ class PosedSign:
 
 class Catalogue:
     def __init__(self, plates: Sequence[Plate], classes: Sequence[str], seed: int) -> None:
-        self.plates, self.seed = plates, seed
+        self.plates, self.classes, self.seed = plates, classes, seed
         self.side = len(plates[0].pixels)
         ids = {name: index for index, name in enumerate(classes)}
         self.labels = np.array([ids[plate.label] for plate in plates])
@@ -43,17 +45,25 @@ class Catalogue:
         if style not in self._printed:
             habits = Style.draw(rng_for(self.seed, "print style", style))
             faces = [
-                habits.print(plate, geometry) if style % 8 else plate.pixels
+                habits.print(plate, geometry) if style % 4 else plate.pixels
                 for plate, geometry in zip(self.plates, self._geometries, strict=True)
             ]
             self._printed[style] = faces, Reader(faces, self.labels)
         return self._printed[style]
 
-    def pose(self, label: int, size: int, rng: np.random.Generator) -> PosedSign:
+    def weights(self, given: Mapping[str, int]) -> list[int]:
+        """Each class's share of samples: as given, or else more for those that are hard to tell from others."""
+        crowding = self.printed(0)[1].crowding()
+        return [
+            given.get(name, min(6, round(1 + 2.3 * math.sqrt(crowding[own].mean())))) if own else 0
+            for name, own in zip(self.classes, self.by_class, strict=True)
+        ]
+
+    def pose(self, label: int, size: int, shot: Shot, rng: np.random.Generator) -> PosedSign:
         choices = self.by_class[label]
         plate, style = choices[int(rng.random() * len(choices))], int(rng.random() * self.styles)
-        pose = _draw_pose(self.plates[plate].aspect, self.side, size, rng)
-        return PosedSign(plate, style, pose, *self.project(plate, style, pose, size))
+        pose = _draw_pose(self.plates[plate].aspect, self.side, size, shot, rng)
+        return PosedSign(shot, plate, style, pose, *self.project(plate, style, pose, size))
 
     def project(self, plate: int, style: int, pose: NDArray[np.float64], size: int) -> tuple[Floats, Floats]:
         face = self.printed(style)[0][plate]
@@ -65,19 +75,19 @@ class Catalogue:
         return self.printed(sign.style)[1].shows(crop, sign.plate, sign.pose)
 
 
-def _draw_pose(aspect: float, side: int, size: int, rng: np.random.Generator) -> NDArray[np.float64]:
+def _draw_pose(aspect: float, side: int, size: int, shot: Shot, rng: np.random.Generator) -> NDArray[np.float64]:
     """A detector's box is stretched to a square, so the plate's own proportions mostly cancel."""
-    roll, shear, tilt_x, tilt_y, shift_x, shift_y, stretch = np.clip(rng.standard_normal(7), -2.8, 2.8).tolist()
-    width, fit, loose = rng.random(3).tolist()
-    wild = 2.0 if loose < 0.2 else 1.0
-    roll *= math.radians(3.5) * wild
-    extent = size * (0.58 + 0.32 * width if loose < 0.92 else 0.85 + 0.17 * width)
+    roll, shear, tilt_x, tilt_y, shift_x, shift_y, stretch = rng.standard_normal(7).clip(-2.8, 2.8).tolist()
+    fit, loose = rng.random(2).tolist()
+    wild = 2.2 if loose < 0.18 else 1.0
+    roll *= math.radians(2.8) * wild
+    extent = size * shot.extent(size)
     kept = aspect ** (0.5 * fit * fit) * math.exp(0.045 * wild * stretch)
-    half_x, half_y = extent / 2 * min(1, kept) ** 1.0, extent / 2 * min(1, 1 / kept) ** 1.0
+    half_x, half_y = extent / 2 * min(1, kept), extent / 2 * min(1, 1 / kept)
     cos, sin = math.cos(roll), math.sin(roll)
-    shear *= 0.04 * wild
+    shear *= 0.03 * wild
     centre = (size - 1) / 2
-    x, y = centre + 0.025 * size * shift_x, centre + 0.025 * size * shift_y
+    x, y = (centre + 0.018 * wild * size * shift for shift in (shift_x, shift_y))
     tilt_x, tilt_y = 0.03 * tilt_x, 0.02 * tilt_y
     place = np.array([
         [half_x * cos + x * tilt_x, -half_y * sin + x * tilt_y, x],

@@ -2,6 +2,7 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Collection
 from functools import cache
 
 import cv2
@@ -26,12 +27,16 @@ _PLACES = list(itertools.product((0.9, 1, 1.1), (-0.1, 0, 0.1), *[np.arange(-4.5
 _OPPONENT = np.array([[0.33, 0.34, 0.33], [1.5, -1.5, 0], [0.6, 0.6, -1.2]], np.float32)
 
 
-def cut_plates(stream: Stream, side: int) -> list[Plate]:
-    """From the largest photos of each class."""
+def cut_plates(stream: Stream, side: int, wanted: Collection[str]) -> list[Plate]:
+    """From the largest photos of each wanted class."""
+    if not any(name in wanted for name in stream.classes):
+        return []
     size = stream.size or _MOST_PHOTOS * len(stream.classes)
     by_class: dict[int, list[Sample]] = defaultdict(list)
     for sample in stream.take(sorted(rng_for("cutouts").permutation(size)[:_MOST_READ].tolist())):
         assert sample.label is not None
+        if stream.classes[sample.label] not in wanted:
+            continue
         photos = by_class[sample.label]
         photos.append(sample)
         photos.sort(key=lambda photo: -min(*photo.image.shape[:2], side))

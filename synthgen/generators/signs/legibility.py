@@ -12,7 +12,9 @@ _SIDE = 32
 _BLURS = (0.6, 1.4)  # a crop is compared with sharp and with soft plates
 _OPPONENT = np.array([[0.45, 0.45, 0.1], [0.2, -0.2, 0], [0.08, 0.08, -0.16]], np.float32)  # brightness counts most
 _FAINTEST = 0.6  # grey levels of detail, below which JPEG leaves nothing
-_WEAKEST_MATCH = 0.5
+_RIVALS = 12
+_ALIKE = 0.12  # the drop in correlation at which another class counts for about a third
+_WEAKEST_MATCH = 0.58
 
 
 def _detail(rgb: NDArray[np.generic], inside: Floats) -> Floats:
@@ -35,8 +37,20 @@ class Reader:
         ])  # fmt: skip
         self.templates = details / (np.linalg.norm(details, axis=2, keepdims=True) + 1e-6)
         self.labels = labels
+        # Each plate, then those that it is most easily taken for: a check costs the same however many there are.
+        self.rivals = np.c_[np.arange(len(faces)), (-self._likeness()).argsort(axis=1, kind="stable")[:, :_RIVALS]]
         scale = len(faces[0]) / (2 * _SIDE)
         self.to_plate = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2], [0, 0, 1]])
+
+    def crowding(self) -> Floats:
+        """For each plate, about how many other classes look like it from afar."""
+        alike = np.exp((self._likeness() - 1) / _ALIKE)
+        return np.sum([alike[:, self.labels == label].max(axis=1) for label in np.unique(self.labels)], axis=0)
+
+    def _likeness(self) -> Floats:
+        """The correlation of each plate with each of another class."""
+        soft = self.templates[:, -1]
+        return np.where(self.labels[:, None] == self.labels, -1, soft @ soft.T)
 
     def shows(self, crop: Pixels, plate: int, pose: NDArray[np.float64]) -> bool:
         """`pose` takes the plate's pixels to the crop's."""
@@ -46,9 +60,8 @@ class Reader:
         )
         detail = _detail(cv2.resize(flat, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), self.insides[plate])
         strength = float(np.linalg.norm(detail))
-        matches = (self.templates.reshape(-1, detail.size) @ detail).reshape(-1, len(_BLURS)).max(axis=1)
-        best = matches.argmax()
-        is_visible = (
-            strength > _FAINTEST * np.sqrt(self.insides[plate].sum()) and matches[best] > _WEAKEST_MATCH * strength
-        )
-        return bool(is_visible and self.labels[best] == self.labels[plate])
+        if strength <= _FAINTEST * np.sqrt(self.insides[plate].sum()):
+            return False
+        matches = (self.templates[self.rivals[plate]] @ detail).max(axis=1) / strength
+        best = self.rivals[plate, matches.argmax()]
+        return bool(matches[0] > _WEAKEST_MATCH and self.labels[best] == self.labels[plate])

@@ -29,14 +29,18 @@ class RenderSigns(Flips, StreamOptions):
 
     endless: ClassVar[bool] = True
     labels: ClassVar[frozenset[str]] = frozenset({"label"})
+    input_keys: ClassVar[tuple[str, ...]] = ("photos",)
+    input_labels: ClassVar[frozenset[str]] = labels
     essential: ClassVar[str] = "artwork"
 
     artwork: Annotated[Path, BeforeValidator(_bundled_or_folder), by_name]
     """A folder of <class>/<file>, or the bundled lithuania."""
+    photos: Name | None = None
+    """A stream of real crops. Renders take on its camera's look, and classes without artwork are cut from it."""
     size: Annotated[int, Field(strict=True, ge=32, le=256)] = 64
     """The crops' width and height."""
     weights: dict[Name, Annotated[int, Field(strict=True, ge=1, le=100)]] = {}  # noqa: RUF012
-    """How many times the usual share of samples a class gets. A key may hold the wildcard *."""
+    """Classes' shares of the samples, in place of the 1 to 6 that their likeness to others gives. Keys may hold *."""
 
     def paths(self) -> list[Path]:
         return [path for path in super().paths() if path.parent != BUNDLED]

@@ -44,9 +44,9 @@ class Style:
         border = rng.uniform(0.66, 0.83)
         zones = (0.0, min(0.6 * rng.uniform(0.88, 1.1), border - 0.07), border, rng.uniform(0.9, 0.98), 1.0, 2.0)
         grid = np.indices((7, 7))[::-1].transpose(1, 2, 0) / 7 - 3 / 7
-        stretch = np.array([rng.uniform(-0.1, 0.12), rng.uniform(-0.18, 0.08)])
-        symbol = grid * stretch + rng.normal(0, 0.008, 2) + rng.normal(0, 0.008, (7, 7, 2))
-        return cls(zones, symbol.astype(np.float32), rng.uniform(-0.7, 0.7), max(0, rng.uniform(-0.06, 0.09)))
+        stretch = np.array([rng.uniform(-0.08, 0.24), rng.uniform(-0.14, 0.12)])
+        symbol = grid * stretch + rng.normal(0, 0.008, 2) + rng.normal(0, 0.004, (7, 7, 2))
+        return cls(zones, symbol.astype(np.float32), rng.uniform(-0.5, 0.65), max(0, rng.uniform(-0.06, 0.09)))
 
     def print(self, plate: Plate, geometry: Geometry) -> Pixels:
         side, depth = len(plate.pixels), geometry.depth

@@ -4,17 +4,14 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-import numpy as np
-
 from synthgen.component import Context, Flips
 from synthgen.errors import InputError, nearest
 from synthgen.generators.base import BlockStream
 from synthgen.generators.signs.artwork import Artwork
-from synthgen.generators.signs.camera import Camera
-from synthgen.generators.signs.catalogue import ATTEMPTS, Catalogue
+from synthgen.generators.signs.cutouts import cut_plates
 from synthgen.generators.signs.options import RenderSigns
-from synthgen.generators.signs.plate import plate_side
-from synthgen.generators.signs.stage import Stage
+from synthgen.generators.signs.plate import Plate, plate_side
+from synthgen.generators.signs.studio import Studio
 from synthgen.sample import Sample
 from synthgen.seeds import digest, rng_for
 
@@ -29,39 +26,38 @@ def class_cycle(weights: Sequence[int]) -> list[int]:
 class RenderedSigns(BlockStream):
     def __init__(self, options: RenderSigns, context: Context) -> None:
         self.name, self.seed, self.crop_size = context.name, context.seed, options.size
-        self.artwork = Artwork(options.artwork, context.classes)
-        self.classes = tuple(self.artwork.files)
-        self.weights = dict.fromkeys(self.classes, 1)
+        self.artwork, self.photos = Artwork(options.artwork, context.classes), list(context.streams.values())
+        photographed = [name for stream in self.photos for name in stream.classes]
+        self.classes = tuple(dict.fromkeys([*self.artwork.files, *photographed]))
+        known = [*self.artwork.known, *photographed]
+        self.weights: dict[str, int] = {}
         for pattern, weight in options.weights.items():
-            if not (matches := [name for name in self.artwork.known if name == pattern or fnmatchcase(name, pattern)]):
+            if not (matches := [name for name in known if name == pattern or fnmatchcase(name, pattern)]):
                 raise InputError(f"{self.name}.weights: no class matches '{pattern}'. {nearest(pattern, self.classes)}")
-            self.weights |= {name: weight for name in matches if name in self.weights}
-        self.cycle = class_cycle(list(self.weights.values()))
+            self.weights |= dict.fromkeys(matches, weight)
         own = self.artwork.flips()
         flips = Flips(mirror=own.mirror | options.mirror, mirror_vertical=own.mirror_vertical | options.mirror_vertical)
-        self.symmetry = flips.symmetry(self.classes, options.artwork, self.artwork.known)
-        self.digest = digest(
-            "render_signs", VERSION, self.name, self.seed, self.crop_size, self.artwork.digest, self.cycle
-        )
+        self.symmetry = flips.symmetry(self.classes, options.artwork, known)
+        inputs = [source.digest for source in (self.artwork, *self.photos)]
+        self.digest = digest("render_signs", VERSION, self.name, self.seed, self.crop_size, inputs, self.weights)
+
+    def plates(self, side: int) -> list[Plate]:
+        """The artwork, and for a class without any, plates cut from its photos."""
+        missing = set(self.classes) - self.artwork.files.keys()
+        cut = [plate for stream in self.photos for plate in cut_plates(stream, side, missing)]
+        return self.artwork.plates(side) + cut
 
     @cached_property
-    def _studio(self) -> tuple[Catalogue, Stage, Camera]:
-        catalogue = Catalogue(self.artwork.plates(plate_side(self.crop_size)), self.classes, self.seed)
-        return catalogue, Stage(catalogue, self.crop_size), Camera(self.crop_size, self.seed)
+    def _studio(self) -> tuple[Studio, list[int]]:
+        studio = Studio(self.plates(plate_side(self.crop_size)), self.classes, self.crop_size, self.seed)
+        studio.learn_look(self.photos)
+        return studio, class_cycle(studio.catalogue.weights(self.weights))
 
     def block(self, indices: range) -> list[Sample]:
-        rng = rng_for(self.seed, self.name, indices.start)
-        return [self._render(index, rng) for index in indices]
-
-    def _render(self, index: int, rng: np.random.Generator) -> Sample:
-        catalogue, stage, camera = self._studio
-        label = self.cycle[index % len(self.cycle)]
-        for _ in range(ATTEMPTS):
-            sign = catalogue.pose(label, self.crop_size, rng)
-            crop = camera.shoot(stage.scene(sign, rng), rng)
-            if catalogue.is_legible(crop, sign):
-                return Sample(crop, label, provenance={"source": catalogue.plates[sign.plate].origin, "index": index})
-        raise InputError(
-            f"{self.artwork.root / self.classes[label]}: {ATTEMPTS} renders in a row were blank or looked like "
-            "another class. Check this artwork."
-        )
+        studio, cycle = self._studio
+        rng, samples = rng_for(self.seed, self.name, indices.start), []
+        for index in indices:
+            label = cycle[index % len(cycle)]
+            crop, sign = studio.render(label, rng)
+            samples.append(Sample(crop, label, provenance=studio.provenance(sign, index)))
+        return samples

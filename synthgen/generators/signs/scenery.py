@@ -27,7 +27,7 @@ def clouds(rng: np.random.Generator, roughness: float, side: int = SIDE) -> Floa
 
 def backdrop(rng: np.random.Generator) -> Floats:
     def colour() -> Floats:
-        if rng.random() < 0.12:
+        if rng.random() < 0.06:
             return rng.random(3, np.float32)
         return _COLOURS[rng.integers(len(_COLOURS))] * np.exp(
             rng.normal(0, 0.25) + rng.normal(0, 0.06, 3), dtype=np.float32
@@ -38,7 +38,7 @@ def backdrop(rng: np.random.Generator) -> Floats:
 
     image = np.empty((SIDE, SIDE, 3), np.float32)
     image[:] = colour()
-    for kind in rng.integers(5, size=rng.integers(0, 5)):
+    for kind in rng.integers(5, size=rng.integers(1, 6)):
         if kind <= 1:  # foliage, with gaps
             cover = np.clip(clouds(rng, rng.uniform(0.5, 1.3)) * rng.uniform(0.5, 3) + rng.uniform(-1, 2), 0, 1)
             leaves = colour() * np.exp(clouds(rng, 1.1) * rng.uniform(0.1, 0.6))[..., None]
@@ -53,5 +53,7 @@ def backdrop(rng: np.random.Generator) -> Floats:
                 cv2.rectangle(image, corner, corner + rng.integers(2, SIDE * 2 // 3, 2), colour().tolist(), -1)
         else:  # a horizon or a roof
             cv2.fillPoly(image, [points(4) * 2 - SIDE // 2], colour().tolist())
-    image *= np.exp(clouds(rng, rng.uniform(0.4, 1)) * rng.uniform(0.02, 0.2))[..., None]
-    return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.4)).astype(np.float32)
+    grey = image.mean(axis=2, keepdims=True)
+    image = grey + (image - grey) * rng.uniform(0.3, 1)
+    image *= np.exp(clouds(rng, rng.uniform(0.5, 1.4)) * 0.6 * rng.random() ** 1.5)[..., None]
+    return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, 0.9)).astype(np.float32)

@@ -8,12 +8,14 @@ import numpy as np
 
 from synthgen.generators.signs.catalogue import Catalogue, PosedSign
 from synthgen.generators.signs.scenery import SIDE, backdrop, clouds
+from synthgen.generators.signs.shot import past
 from synthgen.sample import Floats
 from synthgen.seeds import rng_for
 
 _BACKDROPS, _FIELDS = 384, 128
 _LUMA = np.full((3, 1), 1, np.float32) * np.array([0.35, 0.5, 0.15], np.float32)
 _HUE_TURN = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], np.float32) / math.sqrt(3)
+_DULLER_RED = np.array([[-1, 1, 0], [0, 0, 0], [0, 0, 0]], np.float32)
 _IDENTITY = np.eye(3, dtype=np.float32)
 
 
@@ -40,10 +42,11 @@ class Stage:
     def scene(self, sign: PosedSign, rng: np.random.Generator) -> Floats:
         """Brightness as a display shows it, with a well-lit white at 1 and no upper limit."""
         face = self.weathered(sign, rng)
-        backlit, level, shadow, glare, hidden = rng.random(5).tolist()
-        behind = self._window(self.backdrops, rng) * (1.5 + 3.5 * level if backlit < 0.12 else 0.25 * 7**level)
+        level, shadow, glare, hidden = rng.random(4).tolist()
+        backlight = sign.shot.backlight
+        behind = self._window(self.backdrops, rng) * (0.25 * 7**backlight * 4 ** past(backlight, 0.85))
         behind = self._mount(behind, sign, rng)
-        if shadow < 0.3:  # of a tree, or of the plate above
+        if shadow < 0.2:  # of a tree, or of the plate above
             edge = np.clip(
                 self._window(self.soft_fields if level < 0.7 else self.rough_fields, rng) * (1 + 4 * hidden), -1, 1
             )
@@ -60,15 +63,15 @@ class Stage:
 
     def weathered(self, sign: PosedSign, rng: np.random.Generator) -> Floats:
         """The sign's face after years outdoors: another batch of paint, fading, dirt, stickers."""
-        saturation, hue, fade, faded, dirt, stickers = rng.random(6).tolist()
-        saturation = 0.4 + (1.15 - 0.4) * math.sqrt(saturation)
+        hue, red, fade, faded, dirt, stickers = rng.random(6).tolist()
+        saturation = 0.4 + (1.15 - 0.4) * math.sqrt(sign.shot.saturation)
         paint = _LUMA + saturation * (_IDENTITY - _LUMA + (hue - 0.5) * 0.5 * _HUE_TURN)
-        face = cv2.transform(sign.colour, paint)
+        face = cv2.transform(sign.colour, paint @ (_IDENTITY + 0.25 * red * _DULLER_RED))
         if faded < 0.15:  # sunlight bleaches red long before black
             face += cv2.merge([np.maximum(sign.colour[..., 0] - sign.colour[..., 2], 0) * (0.6 * fade)] * 3) * (
                 1 - face
             )
-        if dirt < 0.3:
+        if dirt < 0.18:
             cover = np.clip(self._window(self.rough_fields, rng) * 0.4 + rng.uniform(-0.5, 0.2), 0, 1) * rng.uniform(
                 0.3, 0.9
             )
