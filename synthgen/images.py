@@ -1,11 +1,14 @@
 """Image files to pixels."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from synthgen.errors import InputError
@@ -18,15 +21,16 @@ IMAGE_SUFFIXES = frozenset(
     {".png", ".jpg", ".jpeg", ".jfif", ".ppm", ".pgm", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".jp2"}
     | {".heic", ".heif"}
 )
+_QUARTER_TURNS = {5: (1, 1), 6: (1, -1), 7: (-1, -1), 8: (-1, 1)}  # the steps through a transposed image
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit
 
 
 @contextmanager
-def opened(path: Path | str) -> Iterator[Image.Image]:
-    """The image, decoded and upright. Any failure names the file."""
+def opened(path: Path | str, content: bytes | None = None) -> Iterator[Image.Image]:
+    """The image in the file, or in `content`, decoded and upright. Any failure names the file."""
     try:
-        with Image.open(path, formats=_FORMATS) as image:
+        with Image.open(path if content is None else io.BytesIO(content), formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             image.load()
@@ -41,10 +45,20 @@ def opened(path: Path | str) -> Iterator[Image.Image]:
         raise InputError(f"{path}: cannot read this image ({error}). Replace or remove it.") from None
 
 
-def read_image(path: Path | str, mode: str = "RGB") -> Pixels:
-    with opened(path) as image:
+def read_image(path: Path | str, mode: str = "RGB", content: bytes | None = None) -> Pixels:
+    with opened(path, content) as image:
         if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white
             image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
         elif image.mode == "P":
             image = image.convert("RGBA")
         return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def turned_like(path: Path | str, array: NDArray[Any], content: bytes | None = None) -> NDArray[Any]:
+    """An array over this image's stored pixels, given the quarter turn that its EXIF data asks for, if any."""
+    with Image.open(path if content is None else io.BytesIO(content), formats=_FORMATS) as image:
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+    if orientation not in _QUARTER_TURNS:
+        return array
+    rows, columns = _QUARTER_TURNS[orientation]
+    return np.ascontiguousarray(array.swapaxes(0, 1)[::rows, ::columns])

@@ -53,10 +53,13 @@ def _bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
 
 @contextmanager
 def _lines(title: str, total: int) -> Iterator[Callable[[int], None]]:
-    done, printed = 0, time.monotonic()
+    done, reported, printed = 0, -1, time.monotonic()
 
     def report() -> None:
-        print(f"{title}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+        nonlocal reported
+        if done != reported:
+            print(f"{title}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+        reported = done
 
     def advance(count: int) -> None:
         nonlocal done, printed

@@ -5,6 +5,7 @@ import math
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,9 +13,11 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from synthgen.component import Context, Flips, Progress, StreamOptions
+from synthgen.component import Advance, Context, Flips, Progress, StreamOptions
 from synthgen.errors import InputError, nearest
-from synthgen.fields import Folder, Name, by_name, existing_path
+from synthgen.fetch.cache import fetch
+from synthgen.fetch.origin import Place
+from synthgen.fields import Name, by_name, existing_path
 from synthgen.files import checksum
 from synthgen.sample import Objects, Pixels, Sample, Stream
 from synthgen.seeds import digest
@@ -36,6 +39,10 @@ def _pattern(text: str) -> str:
     return text
 
 
+def silent(title: str, total: int) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda count: None)
+
+
 Shares = Annotated[dict[Name, Annotated[float, Field(strict=True, gt=0)]], AfterValidator(_whole)]
 
 
@@ -50,9 +57,9 @@ class Proposal:
 
 class SourceOptions(Flips, StreamOptions):
     essential: ClassVar[str] = "path"
-    has_own_splits: ClassVar[bool] = False  # whether the format can say which images are held out
 
-    path: Folder
+    origin: Place = Field(alias="path")
+    """A folder, an archive, URL#sha256=DIGITS, or a mapping such as {repo: ADDRESS, rev: TAG, inside: PATH}."""
     class_map: dict[Name, Name | None] = {}  # noqa: RUF012
     """New names for the source's classes. Equal names merge, null drops, and the key "*" means all others."""
     exclude: tuple[Name, ...] = ()
@@ -68,6 +75,38 @@ class SourceOptions(Flips, StreamOptions):
     skip_bad_files: Annotated[bool, Field(strict=True)] = False
     """Whether to leave out corrupt images and those with broken labels. The dataset's card lists them."""
 
+    _fetched: Path | None = None
+
+    @property
+    def has_own_splits(self) -> bool:
+        """Whether the source may say which images are held out. A format that always may sets a ClassVar."""
+        return False
+
+    @property
+    def local_folder(self) -> Path | None:
+        """The files, if looking at them takes no fetching."""
+        return (
+            self.origin.local if self.origin.local and self.origin.local.is_dir() and not self.origin.inside else None
+        )
+
+    @property
+    def path(self) -> Path:
+        """Where the files lie on this machine. Validation must not ask, because this fetches them."""
+        return self._fetched or self.fetch(silent)
+
+    def fetch(self, progress: Progress) -> Path:
+        self._fetched = self._fetched or fetch(self.origin, progress, self.reads_packed)
+        return self._fetched
+
+    def paths(self) -> list[Path]:
+        """A checksum or revision in the recipe pins the others."""
+        return [*super().paths(), *filter(None, [self.origin.local])]
+
+    @classmethod
+    def reads_packed(cls, archive: Path) -> bool:
+        """Whether this file is the format's own, and so is not unpacked."""
+        return False
+
     @classmethod
     def recognise(cls, folder: Path) -> Proposal | None:
         """None unless the folder looks like this format. It leaves finding faults to `open`."""
@@ -78,6 +117,7 @@ class SourceOptions(Flips, StreamOptions):
 
     def open_usable(self, context: Context) -> "FileStream":
         """What a build reads. Skipping decodes every image up front, so that counts are exact before any is dealt."""
+        self.fetch(context.progress)
         stream = self.open(context)
         return _readable(stream, self.bad_files(), context.progress) if self.skip_bad_files else stream
 
@@ -224,3 +264,14 @@ def file_checksum(root: Path, file: str) -> str:
         return checksum(f"{root}/{file}")
     except OSError as error:
         raise InputError(f"{root / file}: {error.strerror}.") from None
+
+
+def readable_checksums(root: Path, files: Iterable[str], bad: BadFiles) -> dict[str, str]:
+    """Each file's checksum. One that cannot be opened, such as a broken link, is a bad file."""
+    checksums = {}
+    for file in files:
+        try:
+            checksums[file] = file_checksum(root, file)
+        except InputError as error:
+            bad.add(file, str(error))
+    return checksums

@@ -1,6 +1,6 @@
-"""format: folders. One folder of images a class."""
+"""format: folders and images. One folder of images a class, and images without labels."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import ClassVar
 
@@ -8,59 +8,127 @@ from synthgen.component import Context
 from synthgen.errors import InputError
 from synthgen.files import files_under, suffix, visible
 from synthgen.images import IMAGE_SUFFIXES, read_image
-from synthgen.sample import Sample
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sample import Pixels, Sample
+from synthgen.sources.bad_files import BadFiles
+from synthgen.sources.base import FileStream, Proposal, SourceOptions, readable_checksums
+from synthgen.sources.layout import several, split_folders, split_named, subfolders
 
-_SPLIT_NAMES = {"train", "training", "val", "valid", "validation", "test", "testing"}
+
+class _PlainFolder(SourceOptions):
+    @property
+    def has_own_splits(self) -> bool:
+        return self.local_folder is None or len(split_folders(self.local_folder)) > 1
+
+    def own_splits(self, files: list[str]) -> list[str]:
+        splits = split_folders(self.path)
+        return several(splits.get(file.partition("/")[0]) for file in files) if splits else []
 
 
-class Folders(SourceOptions):
-    """<path>/<class>/<image>."""
+class Folders(_PlainFolder):
+    """<path>/<class>/<image>, or <path>/<split>/<class>/<image>."""
 
     labels: ClassVar[frozenset[str]] = frozenset({"label"})
 
+    @classmethod
+    def recognise(cls, folder: Path) -> Proposal | None:
+        top = folder / next(iter(split_folders(folder)), "")
+        filled = [name for name in subfolders(top).values() if _holds_images(top / name)]
+        return Proposal(certainty=1) if len(filled) > 1 and "images" not in subfolders(top) else None
+
     def open(self, context: Context) -> FileStream:
-        return LabelledFiles(self, class_folders(self.path, IMAGE_SUFFIXES))
+        bad, classes = self.bad_files(), dict[str, list[str]]()
+        for split in [f"{name}/" for name in split_folders(self.path)] or [""]:
+            for name, files in _classes_in(self.path, split, IMAGE_SUFFIXES, bad).items():
+                classes.setdefault(name, []).extend(files)
+        _refuse_other_layout(self.path, classes)
+        names, ids = self.map_classes(list(classes))
+        excluded = self.excluded([file for files in classes.values() for file in files])
+        groups = zip(classes.values(), ids, strict=True)
+        labelled = {f: label for files, label in groups if label is not None for f in files if f not in excluded}
+        stream = LabelledFiles(self, names, labelled, bad)
+        stream.own_splits = self.own_splits(stream.files)
+        return stream
+
+
+class Images(_PlainFolder):
+    """Images without labels, at any depth."""
+
+    labels: ClassVar[frozenset[str]] = frozenset()
+
+    @classmethod
+    def recognise(cls, folder: Path) -> Proposal | None:
+        return Proposal(certainty=0) if _holds_images(folder) else None
+
+    def open(self, context: Context) -> FileStream:
+        if not (files := files_under(self.path, IMAGE_SUFFIXES)):
+            raise InputError(f"{self.path}: no images found.")
+        excluded = self.excluded(files)
+        stream = LabelledFiles(self, (), {file: None for file in files if file not in excluded}, self.bad_files())
+        stream.own_splits = self.own_splits(stream.files)
+        return stream
+
+
+def _holds_images(folder: Path) -> bool:
+    return any(
+        _holds_images(folder / e.name) if e.is_dir() else suffix(e.name) in IMAGE_SUFFIXES for e in visible(folder)
+    )
 
 
 def class_folders(root: Path, suffixes: Collection[str]) -> dict[str, list[str]]:
     """Each class's files, relative to `root`. A folder without any keeps its place among the classes."""
+    classes = _classes_in(root, "", suffixes, None)
+    _refuse_other_layout(root, classes)
+    return classes
+
+
+def _classes_in(root: Path, split: str, suffixes: Collection[str], bad: BadFiles | None) -> dict[str, list[str]]:
     classes = {}
-    for entry in visible(root):
+    for entry in visible(root / split):
         if entry.is_dir():
-            classes[entry.name] = [f"{entry.name}/{file}" for file in files_under(entry.path, suffixes)]
-        elif suffix(entry.name) in suffixes:
-            raise InputError(f"{entry.path}: this image has no class. Move it into a folder named after its class.")
+            classes[entry.name] = [f"{split}{entry.name}/{file}" for file in files_under(entry.path, suffixes)]
+    for folder in {"", split}:
+        for entry in visible(root / folder):
+            if suffix(entry.name) in suffixes and not entry.is_dir():
+                reason = f"{entry.path}: this image has no class. Move it into a folder named after its class."
+                if bad is None or not (classes or split):
+                    raise InputError(reason)
+                bad.add(folder + entry.name, reason)
+    return classes
+
+
+def _refuse_other_layout(root: Path, classes: dict[str, list[str]]) -> None:
     if not any(classes.values()):
         raise InputError(f"{root}: no images found. Expected <class>/<image>.")
-    names = {name.lower() for name in classes}
-    if names <= _SPLIT_NAMES or {"images", "masks"} <= names:
+    if all(map(split_named, classes)) or {"images", "masks"} <= set(map(str.lower, classes)):
         raise InputError(
             f"{root}: its folders ({', '.join(classes)}) are not classes. "
             "Give the folder that holds one folder a class, or the format of this layout."
         )
-    return classes
 
 
 class LabelledFiles(FileStream):
-    def __init__(self, options: SourceOptions, files_by_class: dict[str, list[str]]) -> None:
-        self.classes, ids = options.map_classes(list(files_by_class))
-        groups = zip(files_by_class.values(), ids, strict=True)
-        excluded = options.excluded([file for files in files_by_class.values() for file in files])
-        labelled = {f: label for files, label in groups if label is not None for f in files if f not in excluded}
-        if not labelled:
+    """Images with one class each, or all with none."""
+
+    def __init__(
+        self, options: SourceOptions, classes: tuple[str, ...], labels: Mapping[str, int | None], bad: BadFiles
+    ) -> None:
+        checksums = readable_checksums(options.path, labels, bad)
+        self.classes, self.skipped = classes, bad.settle()
+        if not checksums:
             raise InputError(f"{options.path}: no images are left after class_map and exclude.")
-        super().__init__(options.path, list(labelled))
-        self.ids = list(labelled.values())
+        super().__init__(options.path, list(checksums), list(checksums.values()))
+        self.ids = [labels[file] for file in self.files]
         self.symmetry = options.symmetry(self.classes, options.path)
         self.digest = self.content_digest()
 
     def read(self, index: int) -> Sample:
-        file = self.files[index]
-        return Sample(read_image(f"{self.root}/{file}"), self.ids[index], provenance={"source": file})
+        return self.labelled(index, read_image(f"{self.root}/{self.files[index]}"))
+
+    def labelled(self, index: int, image: Pixels) -> Sample:
+        return Sample(image, self.ids[index], provenance={"source": self.files[index]})
 
     def annotation(self, index: int) -> object:
         return self.ids[index]
 
-    def class_of(self, index: int) -> str:
-        return self.classes[self.ids[index]]
+    def class_of(self, index: int) -> str | None:
+        return None if (label := self.ids[index]) is None else self.classes[label]

@@ -3,9 +3,10 @@
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -116,6 +117,16 @@ class Project:
     def _lock(self) -> FileLock:
         """Builds of different recipes may run at once, and share dvc.yaml and dvc.lock."""
         return FileLock(ignored(self.scratch("locks")) / "pipeline")
+
+
+@contextmanager
+def repository_files(repository: str, commit: str) -> Iterator[Any]:
+    """Another repository's files at a commit, in git or in DVC, as an fsspec file system."""
+    with _dvc_errors():
+        from dvc.api import DVCFileSystem
+
+        with closing(DVCFileSystem(repository, rev=commit, subrepos=True, skip_instance_cache=True)) as files:
+            yield files
 
 
 def _git(folder: Path, *arguments: str, check: bool = True) -> int:

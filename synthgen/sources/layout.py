@@ -1,0 +1,43 @@
+"""What folders' names say: which split they hold, and which part of a dataset."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from synthgen.files import visible
+
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_SPLITS |= {"val": "val", "valid": "val", "validation": "val", "dev": "val"}
+
+
+def split_named(name: str) -> str | None:
+    return _SPLITS.get(name.lower())
+
+
+def split_in(path: str) -> str | None:
+    """The first word of a path that names a split."""
+    return next(filter(None, map(split_named, re.findall("[A-Za-z]+", path))), None)
+
+
+def subfolders(folder: Path) -> dict[str, str]:
+    """Their names, by their lower-case form."""
+    return {entry.name.lower(): entry.name for entry in visible(folder) if entry.is_dir()}
+
+
+def subfolder(root: Path, names: Iterable[str]) -> str | None:
+    """The first of these folders that `root` holds, in any letter case."""
+    present = subfolders(root)
+    return next((present[name.lower()] for name in names if name.lower() in present), None)
+
+
+def split_folders(root: Path) -> dict[str, str]:
+    """Each subfolder's split, if they all name one. So a class may be called train, next to bus and car."""
+    names = [entry.name for entry in visible(root) if entry.is_dir()]
+    splits = {name: split for name in names if (split := split_named(name))}
+    return splits if len(splits) == len(names) else {}
+
+
+def several(splits: Iterable[str | None]) -> list[str]:
+    """As a stream's `own_splits`: nothing unless there are several. Images of no split count as training images."""
+    named = [split or "train" for split in splits]
+    return named if len(set(named)) > 1 else []
