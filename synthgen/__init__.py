@@ -1,3 +1,19 @@
 """Synthetic training data for driving perception."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 __version__ = "0.1.0"
+__all__ = ["Batch", "Item", "ShardDataset", "collate", "load"]
+
+if TYPE_CHECKING:
+    from synthgen.loading.dataset import ShardDataset, load
+    from synthgen.loading.items import Batch, Item, collate
+else:
+
+    def __getattr__(name: str) -> object:
+        """These need torch, which the command must not wait for."""
+        if name not in __all__:
+            raise AttributeError(f"module 'synthgen' has no attribute '{name}'")
+        module = "dataset" if name in ("ShardDataset", "load") else "items"
+        return getattr(import_module(f"synthgen.loading.{module}"), name)

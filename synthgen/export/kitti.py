@@ -1,0 +1,45 @@
+"""--to kitti: Kitti/raw/<split>/image_2 and label_2, as torchvision reads it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from synthgen.export.names import words
+from synthgen.export.samples import BOXES, Stored
+from synthgen.export.writer import Writer, lines, number
+
+_ROOT, _IGNORED = "Kitti/raw", "DontCare"
+# Each split has a folder of its own: readers take everything in training/ as training data.
+_FOLDERS = {"train": "training", "test": "testing"}
+_COLUMNS = ("truncation", "occlusion", "alpha", "dimensions", "location", "rotation_y")
+
+
+class Kitti(Writer):
+    needs, attributes = (BOXES,), ("crowd", "score", *_COLUMNS)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return words(self.classes, _IGNORED)
+
+    def write(self, split: str, samples: Iterator[Stored]) -> None:
+        usual = _FOLDERS.get(split, split)
+        folder = f"{_ROOT}/{split if usual in self.splits else usual}"
+        for frame, sample in enumerate(samples):  # KITTI's tools expect six digits
+            self.draft.write(f"{folder}/image_2/{frame:06d}.{sample.image_format}", sample.image)
+            self.draft.write(f"{folder}/label_2/{frame:06d}.txt", lines(list(self._rows(sample))))
+
+    def finish(self) -> None:
+        self.draft.write(f"{_ROOT}/classes.txt", lines(self._names))
+        self.note_renamed(self._names)
+        self.notes.append(f"Class ids are in {_ROOT}/classes.txt. There is no calibration.")
+
+    def _rows(self, sample: Stored) -> Iterator[str]:
+        facts = sample.facts
+        columns = zip(*map(sample.objects.attribute, _COLUMNS), strict=True)
+        for row, (truncation, occlusion, alpha, dimensions, location, rotation) in enumerate(columns):
+            name = self._names[facts["labels"][row]]
+            if facts["crowd"][row]:
+                self.counts[f"Crowd regions written as {_IGNORED}, without their class"] += 1
+                name = _IGNORED
+            values = [truncation, occlusion, alpha, *facts["boxes"][row], *dimensions, *location, rotation]
+            score = [str(facts["score"][row])] if "score" in facts else []
+            yield " ".join([name, *map(number, values), *score])

@@ -1,0 +1,49 @@
+"""Class names as formats can spell them. Distinct classes always stay distinct."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+_MOST_BYTES = 200  # of a folder's name, with room for a number
+_DEVICES = r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?"  # Windows keeps these names for itself
+
+
+def folder_names(classes: Sequence[str]) -> list[str]:
+    """One visible folder each, on Linux, macOS and Windows."""
+
+    def spell(name: str) -> str:
+        name = _printable(name).encode()[:_MOST_BYTES].decode(errors="ignore")
+        name = re.sub(r'[/\\:*?"<>|]|^[. ]|[. ]$', "_", name)
+        return f"_{name}" if re.fullmatch(_DEVICES, name, re.I) else name
+
+    return _distinct(classes, spell, lambda name: unicodedata.normalize("NFC", name).casefold())
+
+
+def words(classes: Sequence[str], reserved: str) -> list[str]:
+    """One field each, in a row that is split at spaces. Readers of such rows may ignore case, or take quotes."""
+
+    def spell(name: str) -> str:
+        name = re.sub(r'[ "]|^#', "_", _printable(name))
+        return f"{name}_" if name.casefold() == reserved.casefold() else name
+
+    return _distinct(classes, spell, str.casefold)
+
+
+def line_names(classes: Sequence[str]) -> list[str]:
+    """One line of a text file each."""
+    return _distinct(classes, lambda name: _printable(name).strip(), str)
+
+
+def _printable(name: str) -> str:
+    return "".join(letter if letter.isprintable() else "_" for letter in name)
+
+
+def _distinct(classes: Sequence[str], spell: Callable[[str], str], identity: Callable[[str], str]) -> list[str]:
+    names, taken = [spell(name) or "_" for name in classes], set()
+    # A name that needs no change is served first, so that it never comes to mean another class.
+    for row in sorted(range(len(names)), key=lambda row: names[row] != classes[row]):
+        choices = itertools.chain([names[row]], (f"{names[row]}_{count}" for count in itertools.count(2)))
+        names[row] = next(choice for choice in choices if identity(choice) not in taken)
+        taken.add(identity(names[row]))
+    return names

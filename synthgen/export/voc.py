@@ -1,0 +1,105 @@
+"""--to voc: VOCdevkit/VOC2012, as torchvision reads it."""
+
+import io
+from collections.abc import Iterator
+from functools import cached_property
+from html import escape
+
+import numpy as np
+from PIL import Image
+
+from synthgen.export.names import line_names
+from synthgen.export.samples import BOXES, INSTANCES, MASK, Stored
+from synthgen.export.writer import Writer, lines, number
+from synthgen.sample import IGNORE, Pixels
+
+_FLAGS = ("truncated", "occluded", "difficult")
+_CROWDS = "Crowd regions marked difficult, which VOC's scoring ignores and a trainer should skip"
+_FRACTIONS = "Boxes with fractional corners, to be read with float() and not int()"
+_PNGS = "PNG images named .jpg, as VOC's readers expect; Pillow and OpenCV go by their content"
+_TOO_MANY = f"Instance masks left out because they have more than {IGNORE - 1} objects"
+
+
+def _colour(id_: int) -> list[int]:
+    """VOC's palette deals an id's bits to the three channels, from their highest bit down."""
+    return [sum((id_ >> (3 * turn + channel) & 1) << (7 - turn) for turn in range(3)) for channel in range(3)]
+
+
+_PALETTE = [value for id_ in range(256) for value in _colour(id_)]
+
+
+class Voc(Writer):
+    needs, also_keeps, attributes = (BOXES, MASK), (INSTANCES,), ("crowd", "pose", *_FLAGS)
+
+    @cached_property
+    def _year(self) -> int:
+        return 2007 if "test" in self.splits else 2012  # torchvision reads a test set from 2007 only
+
+    @cached_property
+    def _root(self) -> str:
+        return f"VOCdevkit/VOC{self._year}"
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return line_names(self.classes)
+
+    def write(self, split: str, samples: Iterator[Stored]) -> None:
+        kinds, keys = self.splits[split], []
+        for sample in samples:
+            keys.append(key := sample.key)
+            self.draft.write(f"{self._root}/JPEGImages/{key}.jpg", sample.image)
+            self.counts[_PNGS] += sample.image_format == "png"
+            if BOXES in kinds:
+                self.draft.write(f"{self._root}/Annotations/{key}.xml", self._annotation(sample))
+            if MASK in kinds:
+                self.draft.write(f"{self._root}/SegmentationClass/{key}.png", _palette_png(sample.pixels("mask.png")))
+            if INSTANCES in kinds and len(sample.facts["boxes"]) >= IGNORE:
+                self.counts[_TOO_MANY] += 1
+            elif INSTANCES in kinds:
+                instances = sample.pixels("instances.png").astype(np.uint8)
+                self.draft.write(f"{self._root}/SegmentationObject/{key}.png", _palette_png(instances))
+        for kind, task in ((BOXES, "Main"), (MASK, "Segmentation")):
+            if kind in kinds:
+                self.draft.write(f"{self._root}/ImageSets/{task}/{split}.txt", lines(keys))
+
+    def finish(self) -> None:
+        self.draft.write(f"{self._root}/classes.txt", lines(self._names))
+        self.note_renamed(self._names)
+        self.notes.append(f"Give torchvision year='{self._year}'. Class ids are in {self._root}/classes.txt.")
+        if any(MASK in kinds for kinds in self.splits.values()):
+            self.notes.append(f"Masks keep the dataset's ids, so 0 is {self._names[0]!r}.")
+
+    def _annotation(self, sample: Stored) -> str:
+        (width, height), objects = sample.size, sample.objects
+        crowds, poses = objects.attribute("crowd"), objects.attribute("pose")
+        flags = {name: objects.attribute(name) for name in _FLAGS}
+        rows = [
+            "<annotation>",
+            f"  <folder>VOC{self._year}</folder>",
+            f"  <filename>{sample.key}.jpg</filename>",
+            f"  <size><width>{width}</width><height>{height}</height><depth>3</depth></size>",
+            f"  <segmented>{int('mask.png' in sample.members)}</segmented>",
+        ]
+        for row, (x0, y0, x1, y1) in enumerate(sample.facts["boxes"]):
+            corners = {"xmin": number(x0 + 1), "ymin": number(y0 + 1), "xmax": number(x1), "ymax": number(y1)}
+            marks = {name: values[row] for name, values in flags.items()}
+            if crowds[row]:
+                marks |= {"difficult": True, "iscrowd": True}
+            self.counts[_CROWDS] += crowds[row]
+            self.counts[_FRACTIONS] += any("." in corner for corner in corners.values())
+            rows += [
+                "  <object>",
+                f"    <name>{escape(self._names[sample.facts['labels'][row]], False)}</name>",
+                f"    <pose>{escape(poses[row], False)}</pose>",
+                *(f"    <{name}>{mark:d}</{name}>" for name, mark in marks.items()),
+                f"    <bndbox>{''.join(f'<{name}>{text}</{name}>' for name, text in corners.items())}</bndbox>",
+                "  </object>",
+            ]
+        return lines([*rows, "</annotation>"])
+
+
+def _palette_png(ids: Pixels) -> bytes:
+    image, file = Image.fromarray(ids), io.BytesIO()
+    image.putpalette(_PALETTE)
+    image.save(file, "PNG", compress_level=1)
+    return file.getvalue()

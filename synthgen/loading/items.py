@@ -1,0 +1,96 @@
+"""Stored samples to tensors, and tensors to batches."""
+
+from collections.abc import Sequence
+from typing import Any, NotRequired, TypedDict, cast
+
+import cv2
+import numpy as np
+import orjson
+import torch
+from torch import Tensor
+from torch.utils.data import default_collate
+from torch.utils.data._utils.collate import default_collate_fn_map
+
+from synthgen.store.dataset import Record
+from synthgen.store.pixels import RGB, decode_pixels
+from synthgen.store.shard import objects_from
+
+_PER_BOX = ("boxes", "labels", "crowd")
+
+
+class Facts(dict[str, Any]):
+    """A sample's own data. Its keys and lengths vary, so every collate function leaves it as it is."""
+
+
+default_collate_fn_map[Facts] = lambda batch, collate_fn_map=None: list(batch)
+
+
+class Item(TypedDict):
+    """A sample. All items of a split have the same keys."""
+
+    key: str
+    json: Facts
+    image: Tensor  # uint8 (3, height, width), RGB
+    label: NotRequired[int]
+    mask: NotRequired[Tensor]  # uint8 (height, width): class ids, 255 for ignore
+    boxes: NotRequired[Tensor]  # float32 (boxes, 4): pixel-edge x0, y0, x1, y1
+    labels: NotRequired[Tensor]  # int64 (boxes,)
+    crowd: NotRequired[Tensor]  # bool (boxes,): a region to ignore, not one object
+    instances: NotRequired[Tensor]  # int32 (height, width): k marks the k-th box counted from 1, and 0 none
+    extra: NotRequired[Facts]  # the bytes of any other member, by extension
+
+
+class Batch(TypedDict):
+    """Items side by side. Images and masks are stacked where their sizes agree, and listed where they do not."""
+
+    key: list[str]
+    json: list[Facts]
+    image: Tensor | list[Tensor]
+    label: NotRequired[Tensor]
+    mask: NotRequired[Tensor | list[Tensor]]
+    boxes: NotRequired[list[Tensor]]
+    labels: NotRequired[list[Tensor]]
+    crowd: NotRequired[list[Tensor]]
+    instances: NotRequired[Tensor | list[Tensor]]
+    extra: NotRequired[list[Facts]]
+
+
+def decode(record: Record) -> Item:
+    try:
+        return _decode(record.key, Facts(record.members), record.image_format)
+    except (KeyError, ValueError, cv2.error) as error:
+        raise record.damaged(error) from None
+
+
+def _decode(key: str, members: Facts, image_format: str) -> Item:
+    facts = Facts(orjson.loads(members.pop("json")))
+    image = decode_pixels(members.pop(image_format), RGB).transpose(2, 0, 1)
+    item: Item = {"key": key, "json": facts, "image": torch.from_numpy(image)}
+    if "cls" in members:
+        item["label"] = int(members.pop("cls"))
+    if "mask.png" in members:
+        item["mask"] = torch.from_numpy(decode_pixels(members.pop("mask.png")))
+    if "boxes" in facts:
+        objects = objects_from(facts)
+        item["boxes"], item["labels"] = torch.from_numpy(objects.boxes), torch.from_numpy(objects.labels)
+        item["crowd"] = torch.from_numpy(np.array(objects.attribute("crowd"), bool))
+    if "instances.png" in members:  # few of torch's operations take uint16
+        item["instances"] = torch.from_numpy(decode_pixels(members.pop("instances.png")).astype(np.int32))
+    if members:
+        item["extra"] = members
+    return item
+
+
+def collate(items: Sequence[Item]) -> Batch:
+    """A DataLoader's collate_fn for images of any sizes, with any numbers of boxes."""
+    rows = cast(Sequence[dict[str, Any]], items)
+    return cast(Batch, {name: _column(name, [row[name] for row in rows]) for name in rows[0]})
+
+
+def _column(name: str, values: list[Any]) -> object:
+    if not isinstance(values[0], Tensor):
+        return torch.tensor(values) if isinstance(values[0], int | float) else values
+    if name in _PER_BOX:
+        # Views of one tensor leave a worker through one file descriptor, not one each.
+        return list(torch.cat(values).split([len(value) for value in values]))
+    return default_collate(values) if len({value.shape for value in values}) == 1 else values

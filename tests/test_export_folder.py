@@ -1,0 +1,98 @@
+"""An export replaces only its own files, and only once it is complete."""
+
+import errno
+from pathlib import Path
+
+import pytest
+from output_fixtures import store, streets
+
+from synthgen.export.yolo import Yolo
+from synthgen.store.folder import exclusive
+
+
+@pytest.fixture
+def export(cli):
+    store(streets())
+    return lambda to, out="out", code=0: cli("export", "data", "--to", to, "--out", out, code=code)
+
+
+def test_an_earlier_export_is_replaced_whole_and_hidden_files_stay(export, write, snapshot):
+    export("voc")
+    write("out/.gitignore", "*")
+    export("yolo")
+    export("yolo", "fresh/deep")
+    assert snapshot("out") == snapshot("fresh/deep") | {".gitignore": b"*"}
+    assert not Path("out/VOCdevkit").exists()
+
+
+@pytest.mark.parametrize(
+    ("earlier", "name", "message"),
+    [
+        (False, "README.txt", "is not part of an export"),
+        (True, "notes.txt", "is not part of an export"),
+        (True, "labels/train/mine.txt", "is not part of an export"),
+        (True, "labels/.hidden", "is not part of an export"),
+        (True, "labels/train/train-000000002.txt", "has changed since it was exported"),
+    ],
+)
+def test_a_users_file_or_correction_stays(export, write, snapshot, earlier, name, message):
+    if earlier:
+        export("yolo")
+    write(f"out/{name}", "0 0.5 0.5 0.1 0.1")
+    before = snapshot("out")
+    assert f"out/{name} {message}" in export("yolo", code=2).err
+    assert snapshot("out") == before
+
+
+def test_a_link_in_an_export_is_not_followed(export, snapshot):
+    export("yolo")
+    Path("out/images").rename("elsewhere")
+    Path("out/images").symlink_to("../elsewhere")
+    assert "out/images is not part of an export" in export("yolo", code=2).err
+    assert len(snapshot("elsewhere")) == 5
+
+
+def test_a_file_the_dataset_and_a_busy_folder_are_refused(export, write, snapshot):
+    before = snapshot("data")
+    assert "is a file" in export("yolo", write("file", "mine") / "out", code=2).err
+    assert "inside the dataset" in export("yolo", "data/yolo", code=2).err
+    assert "is not part of an export" in export("yolo", ".", code=2).err
+    with exclusive(Path("out")):
+        assert "Another synthgen is writing" in export("yolo", code=1).err
+    assert snapshot("data") == before and not Path("out").exists()
+
+
+def disk_full(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_a_failure_leaves_the_earlier_export_or_nothing(export, monkeypatch, snapshot):
+    export("coco")
+    before = snapshot("out")
+    monkeypatch.setattr(Yolo, "finish", disk_full)
+    assert "No space left" in export("yolo", code=1).err
+    export("yolo", "new/deep", code=1)
+    assert snapshot("out") == before and not Path("new").exists()
+
+
+@pytest.mark.parametrize("failing", [0, 3, 6, 8])
+def test_a_failure_while_moving_in_is_rolled_back(export, monkeypatch, snapshot, failing):
+    export("coco")
+    before, rename, turns = snapshot("out"), Path.rename, iter(range(99))
+    monkeypatch.setattr(Path, "rename", lambda *paths: (disk_full if next(turns) == failing else rename)(*paths))
+    export("yolo", code=1)
+    assert snapshot("out") == before
+
+
+def test_what_a_killed_export_left_is_cleared(export, write, snapshot):
+    write("out/.synthgen-exporting/new/images/half.jpg", "")
+    export("yolo")
+    export("yolo", "fresh")
+    assert snapshot("out") == snapshot("fresh")
+
+
+def test_a_damaged_image_is_not_handed_on(export):
+    shard = Path("data/made-val-000000.tar")
+    shard.write_bytes(shard.read_bytes().replace(b"IDAT", b"TADI"))
+    assert "made-val-000000.tar: this shard is not the one" in export("yolo", code=2).err
+    assert not Path("out").exists()
