@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from synthgen.augment.draft import Draft
 from synthgen.augment.outlines import Reals, project
-from synthgen.sample import IGNORE, Pixels
+from synthgen.sample import Pixels
 
 Ints = NDArray[np.int64]
 
@@ -29,7 +29,6 @@ class Sampling:
 
 
 PLAIN = Sampling()
-FOR_MASKS = Sampling(cv2.INTER_NEAREST, fill=(IGNORE,))
 
 
 def warped(pixels: NDArray[Any], matrix: Reals, sampling: Sampling, size: tuple[int, int] | None = None) -> Pixels:
@@ -43,8 +42,7 @@ def warped(pixels: NDArray[Any], matrix: Reals, sampling: Sampling, size: tuple[
 
 def warp_draft(draft: Draft, matrix: Reals, sampling: Sampling) -> None:
     draft.take(warped(draft.image, matrix, sampling))
-    if draft.mask is not None:
-        draft.mask = warped(draft.mask, matrix, FOR_MASKS)
+    draft.move_masks(lambda mask, none: warped(mask, matrix, Sampling(cv2.INTER_NEAREST, fill=(none,))))
 
 
 def can_fold(first: Reals, second: Reals, sizes: Ints) -> NDArray[np.bool_]:
@@ -61,9 +59,12 @@ def warp_folded(drafts: list[Draft], first: Reals, second: Reals, sizes: Ints) -
     outside_frame = np.rint(rings * 2**SUBPIXEL_BITS).astype(np.int32)
     for draft, matrix, ring in zip(drafts, second @ first, outside_frame, strict=True):
         warp_draft(draft, matrix, PLAIN)
-        cv2.fillPoly(draft.image, ring, PLAIN.fill, cv2.LINE_8, SUBPIXEL_BITS)
-        if draft.mask is not None:
-            cv2.fillPoly(draft.mask, ring, FOR_MASKS.fill, cv2.LINE_8, SUBPIXEL_BITS)
+        _paint_over(draft, ring)
+
+
+def _paint_over(draft: Draft, ring: NDArray[np.int32]) -> None:
+    cv2.fillPoly(draft.image, ring, PLAIN.fill, cv2.LINE_8, SUBPIXEL_BITS)
+    draft.move_masks(lambda mask, none: cv2.fillPoly(mask, ring, (none,), cv2.LINE_8, SUBPIXEL_BITS))
 
 
 def _frames(sizes: Ints, margin: float) -> Reals:

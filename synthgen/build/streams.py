@@ -126,5 +126,6 @@ def _refuse_leaks(opened: Opened) -> None:
                 if first_split != split:
                     raise InputError(
                         f"{source.root / file} (split '{split}') is the same image as "
-                        f"{first_source.root / first_file} (split '{first_split}'), which would leak. Remove one."
+                        f"{first_source.root / first_file} (split '{first_split}'), which would leak. "
+                        "Remove one, or list it under its source's exclude."
                     )

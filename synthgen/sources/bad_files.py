@@ -1,6 +1,6 @@
 """The files of a source that cannot be used: refused together, or skipped and listed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,6 +17,17 @@ class BadFiles:
     def add(self, file: str, reason: str) -> None:
         """`file` is the path in the source of what is lost: the image, where there is one."""
         self._reasons.setdefault(file, reason)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._reasons)
+
+    def __contains__(self, file: str) -> bool:
+        return file in self._reasons
+
+    def forget(self, files: Iterable[str]) -> None:
+        """For files that turn out not to be wanted."""
+        for file in files:
+            self._reasons.pop(file, None)
 
     @contextmanager
     def trying(self, file: str) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Crops, pads and erasing. Each works on a window: left, top, width and height in whole pixels."""
 
+from functools import partial
 from typing import cast
 
 import cv2
@@ -13,7 +14,7 @@ from synthgen.augment.label_rules import MAX_MIRRORED_SHARE
 from synthgen.augment.outlines import uncovered
 from synthgen.augment.pipeline import Arguments
 from synthgen.augment.resampling import BLACK, Ints
-from synthgen.sample import IGNORE, Pixels
+from synthgen.sample import Pixels
 
 RESIZED_CROP_ATTEMPTS = 10
 
@@ -87,8 +88,7 @@ def crop(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> N
         if border == "reflect" and draft.label is not None:
             _require_little_mirroring(draft, window)
         draft.take(_cut(draft.image, window, BORDERS[border], fill))
-        if draft.mask is not None:
-            draft.mask = _cut(draft.mask, window, cv2.BORDER_CONSTANT, (IGNORE,))
+        draft.move_masks(partial(_cut_mask, window))
         if draft.outlines:
             draft.move_outlines(np.array([[1.0, 0, -window[0]], [0, 1, -window[1]], [0, 0, 1]]))
 
@@ -104,6 +104,16 @@ def _cut(pixels: Pixels, window: list[int], border: int, fill: tuple[float, ...]
     if any(overhang := _overhang(pixels, window)):
         pixels = cast(Pixels, cv2.copyMakeBorder(pixels, *overhang, border, value=fill))
     return pixels[max(top, 0) :, max(left, 0) :][:height, :width].copy()
+
+
+def _cut_mask(window: list[int], mask: Pixels, none: int) -> Pixels:
+    return _cut(mask, window, cv2.BORDER_CONSTANT, (none,))
+
+
+def _erased(area: tuple[slice, slice], mask: Pixels, none: int) -> Pixels:
+    mask = mask.copy()
+    mask[area] = none
+    return mask
 
 
 def _require_little_mirroring(draft: Draft, window: list[int]) -> None:
@@ -128,9 +138,7 @@ def erase(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> 
         if not draft.owns_image:
             draft.take(draft.image.copy())
         draft.image[top:bottom, left:right] = round(255 * arguments["value"])
-        if draft.mask is not None:
-            draft.mask = draft.mask.copy()
-            draft.mask[top:bottom, left:right] = IGNORE
+        draft.move_masks(partial(_erased, np.s_[top:bottom, left:right]))
         draft.outlines = uncovered(draft.outlines, left, top, right, bottom)
 
 

@@ -32,9 +32,9 @@ class Flip:
             draft.take(cv2.flip(draft.image, flip_code, draft.spare()))
             if draft.label is not None:
                 draft.label = swaps[draft.label]
-            if draft.mask is not None:
-                mask = cv2.flip(draft.mask, flip_code)
-                draft.mask = cast(Pixels, mask if mask_swaps is None else cv2.LUT(mask, mask_swaps))
+            draft.move_masks(lambda mask, _: cv2.flip(mask, flip_code))
+            if draft.mask is not None and mask_swaps is not None:
+                draft.mask = cast(Pixels, cv2.LUT(draft.mask, mask_swaps))
             if draft.outlines:
                 mirror = np.eye(3)
                 mirror[axis, [axis, 2]] = -1, draft.image.shape[1 - axis] - 1
@@ -59,8 +59,7 @@ def turn_quarters(batch: Batch, rows: Rows, arguments: Arguments, drawn: Paramet
     for draft, times in zip(batch.settled(rows), drawn["times"].tolist(), strict=True):
         for _ in range(int(times) % 4):
             draft.take(cv2.rotate(draft.image, cv2.ROTATE_90_COUNTERCLOCKWISE))
-            if draft.mask is not None:
-                draft.mask = cast(Pixels, cv2.rotate(draft.mask, cv2.ROTATE_90_COUNTERCLOCKWISE))
+            draft.move_masks(lambda mask, _: cv2.rotate(mask, cv2.ROTATE_90_COUNTERCLOCKWISE))
             draft.move_outlines(np.array([[0.0, 1, 0], [-1, 0, len(draft.image) - 1], [0, 0, 1]]))
 
 

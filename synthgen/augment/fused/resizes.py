@@ -1,5 +1,6 @@
 """Resizing. It is never folded into a warp: detail that a small size loses has to stay lost."""
 
+from functools import partial
 from typing import cast
 
 import cv2
@@ -20,19 +21,20 @@ def resize_drafts(drafts: list[Draft], arguments: Arguments) -> None:
     """Takes the arguments of kornia's Resize. Copies that still share their pixels are resized once."""
     resample, antialias = arguments["resample"], arguments.get("antialias", False)
     align_corners = arguments["align_corners"] and resample != "nearest"
-    copies: dict[tuple[int, int], list[Draft]] = {}
+    copies: dict[tuple[int, ...], list[Draft]] = {}
     for draft in drafts:
-        copies.setdefault((id(draft.image), id(draft.mask)), []).append(draft)
+        copies.setdefault((id(draft.image), id(draft.mask), id(draft.instances)), []).append(draft)
     for group in copies.values():
-        image, mask = group[0].image, group[0].mask
+        first, image = group[0], group[0].image
         old = image.shape[:2]
         new = _target_size(old, arguments)
         if new == old:
             continue
         image = _resized(_antialiased(image, new) if antialias else image, new, resample, align_corners)
-        mask = None if mask is None else _resized(mask, new, "nearest", align_corners)
+        first.move_masks(partial(_resized_mask, new, align_corners))
         for draft in group:
-            draft.image, draft.mask, draft.owns_image = image, mask, len(group) == 1
+            draft.image, draft.owns_image = image, len(group) == 1
+            draft.mask, draft.instances = first.mask, first.instances
             if draft.outlines:
                 draft.move_outlines(_scaling(old, new, align_corners))
 
@@ -51,6 +53,10 @@ def _resized(pixels: Pixels, new: Size, resample: str, align_corners: bool) -> P
         sampling = Sampling(INTERPOLATIONS[resample], cv2.BORDER_REPLICATE)
         return warped(pixels, _scaling(pixels.shape[:2], new, align_corners), sampling, new)
     return cast(Pixels, cv2.resize(pixels, new[::-1], interpolation=INTERPOLATIONS[resample]))
+
+
+def _resized_mask(new: Size, align_corners: bool, mask: Pixels, _: int) -> Pixels:
+    return _resized(mask, new, "nearest", align_corners)
 
 
 def _scaling(old: Size, new: Size, align_corners: bool) -> Reals:

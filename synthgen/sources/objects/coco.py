@@ -1,0 +1,196 @@
+"""Reading COCO: which JSON files to take, where their images lie, and what their annotations mean."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from synthgen.errors import InputError, nearest
+from synthgen.sources.objects import coco_json
+from synthgen.sources.objects.formats import Coco
+from synthgen.sources.objects.layout import inside, plain, split_in, split_name, tails
+from synthgen.sources.objects.reader import BACKGROUND, Reader, some
+from synthgen.sources.objects.records import Box, Record, Size, extent
+from synthgen.sources.objects.shapes import Painted, corners_of, encoded, paint_instances
+from synthgen.sources.objects.voc_masks import read_mask_file
+
+_TASKS = ("instances", "", "panoptic", "stuff", "person_keypoints")  # the first that a source has is read
+_FILE_NAME = re.compile(r"(instances|panoptic|stuff|person_keypoints|captions|image_info|labels)_(.+)\.json", re.I)
+_START = re.compile(rb'"(images|annotations|categories)"\s*:\s*\[')
+_DEEPEST = 3
+
+
+class CocoReader(Reader):
+    suffixes = frozenset({".json"})
+    expected = "annotations/instances_<split>.json or <split>/_annotations.coco.json, and the images that they list"
+    lists_its_images = True
+
+    def __init__(self, options: Coco) -> None:
+        super().__init__(options)
+        self._pattern = options.annotations
+        self._by_path = {plain(file): file for file in self.images}
+        self._labels_every_pixel = False
+
+    def is_recognised(self) -> bool:
+        return any(_task(file) in _TASKS for file in self._candidates())
+
+    def _candidates(self) -> Iterator[str]:
+        for file in self.others:
+            if file.count("/") <= _DEEPEST:
+                with (self.root / file).open("rb") as content:
+                    if _FILE_NAME.fullmatch(posixpath.basename(file)) or _START.search(content.read(1 << 16)):
+                        yield file
+
+    def _chosen(self) -> list[str]:
+        if self._pattern:
+            if files := [file for file in self.others if file == self._pattern or fnmatchcase(file, self._pattern)]:
+                return files
+            raise InputError(f"{self.root}: no JSON file is '{self._pattern}'. {nearest(self._pattern, self.others)}")
+        found = list(self._candidates())
+        for task in _TASKS:
+            if files := [file for file in found if _task(file) == task]:
+                if others := [file for file in found if _task(file) != task and _task(file) in _TASKS]:
+                    self.notes.append(f"not read, unless 'annotations' names them: {some(others)}.")
+                return files
+        raise InputError(f"{self.root}: no COCO file with boxes or masks found. Expected {self.expected}.")
+
+    def _index(self) -> None:
+        files = self._chosen()
+        self._labels_every_pixel = all(_task(file) in ("panoptic", "stuff") for file in files)
+        ranks: dict[str, tuple[bool, int]] = {}
+        listed = [entry for file in files for entry in self._read(file, ranks)]
+        self.names = sorted(ranks, key=ranks.__getitem__)
+        sides = self.sides((record.file, record.split or "") for record in listed)
+        self._keep_one_each([record for record in listed if sides[record.file] == record.split])
+        masks = set(inside(self.images, r"annotations|panoptic_[^/]*|stuff_[^/]*_pixelmaps"))
+        for image in self.images:
+            if image not in self.records and image not in masks and image not in self.bad:
+                self.unlabelled[image] = split_in(posixpath.dirname(image))
+        if self.shaped[True]:
+            self.has = ("instances", "masks") if self._labels_every_pixel else ("instances",)
+        if "masks" in self.options.read and not self._labels_every_pixel and BACKGROUND not in self.names:
+            self.names.append(BACKGROUND)
+        del self._by_path
+
+    def _keep_one_each(self, records: Sequence[Record]) -> None:
+        self.records = {}
+        for record in records:
+            if (first := self.records.setdefault(record.file, record)).packed != record.packed:
+                reason = f"lists {record.file} with other labels than it has in {first.label_file}"
+                self.bad.add(record.file, f"{self.root / record.label_file}: {reason}. Keep one entry.")
+
+    def _read(self, file: str, ranks: dict[str, tuple[bool, int]]) -> Iterator[Record]:
+        """Also notes in `ranks` how each class sorts: by its id."""
+        path = f"{self.root}/{file}"
+        document = coco_json.read(path)
+        if document.annotations is None:
+            return
+        names = coco_json.category_names(document, path)
+        for key, name in names.items():
+            ranks.setdefault(name, (False, int(key)) if re.fullmatch(r"-?\d{1,18}", key) else (True, len(ranks)))
+        by_image: dict[str, list[msgspec.Raw]] = defaultdict(list)
+        for raw in document.annotations:
+            with self.bad.trying(file):
+                by_image[coco_json.image_id(raw, path)].append(raw)
+        document.annotations = None
+        split, folders, seen = _split(file), _image_folders(file), set()
+        for image in document.images:
+            key = str(image.id)
+            if key in seen:
+                raise InputError(f"{path}: two images have the id {key}, so their annotations cannot be told apart.")
+            seen.add(key)
+            found = self._locate(image.file_name, folders, split)
+            raws = by_image.pop(key, [])
+            with self.bad.trying(found or image.file_name):
+                if not found:
+                    raise InputError(f"{path}: the image {image.file_name} is missing, or has a namesake.")
+                size = (round(image.width), round(image.height)) if image.width and image.height else None
+                record = Record(found, split, file, stated_size=size)
+                self.add(record, [box for raw in raws for box in self._boxes(raw, record, names)])
+                yield record
+        for key in by_image:
+            self.bad.add(f"{file}: image {key}", f"{path}: annotations name the image id {key}, which no image has.")
+
+    def _locate(self, name: str, folders: Sequence[str], split: str) -> str | None:
+        """Under the usual folders, or else anywhere if only one image can be meant."""
+        for tail in tails(name):
+            for folder in folders:
+                if found := self._by_path.get(folder + tail):
+                    return found
+        wanted = "/" + next(tails(name), "").lower()
+        namesakes = self._by_name.get(posixpath.basename(wanted), ())
+        files = [file for file in namesakes if f"/{plain(file).lower()}".endswith(wanted)]
+        own = [file for file in files if split_in(posixpath.dirname(file)) == split]
+        return (own or files)[0] if len(own or files) == 1 else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = defaultdict(list)
+        for path, file in self._by_path.items():
+            by_name[posixpath.basename(path).lower()].append(file)
+        return by_name
+
+    def _boxes(self, raw: msgspec.Raw, record: Record, names: dict[str, str]) -> Iterator[Box]:
+        path = f"{self.root}/{record.label_file}"
+        annotation = coco_json.annotation(raw, path)
+        if is_panoptic := annotation.segments_info is not None:
+            record.mask_files = (f"{record.label_file[:-5]}/{plain(annotation.file_name)}",) * self.wants_shapes
+        for segment in annotation.segments_info or () if is_panoptic else [annotation]:
+            place = f": annotation {segment.id}"
+            if (name := names.get(str(segment.category_id))) is None:
+                raise InputError(f"{path}{place}: the category_id {segment.category_id} is not under categories.")
+            shape = str(segment.id).encode() if is_panoptic else segment.shape()
+            self.shaped[bool(shape)] += 1
+            if segment.bbox and len(segment.bbox) == 4:
+                x, y, width, height = segment.bbox
+                corners = x, y, x + width, y + height
+            elif not segment.bbox and not is_panoptic and (drawn := coco_json.shape(shape, path + place)):
+                if isinstance(drawn, list):
+                    corners = extent([value for polygon in drawn for value in polygon])
+                else:
+                    corners = corners_of(encoded(drawn, drawn["size"][::-1], path + place))
+            else:
+                raise InputError(f"{path}{place}: bbox should be x, y, width and height, not {segment.bbox}.")
+            yield Box(name, corners, place, segment.facts(), shape if self.wants_shapes else b"")
+
+    def paint(self, record: Record, boxes: Sequence[Box], size: Size) -> Painted:
+        path = f"{self.root}/{record.label_file}"
+        if record.mask_files:
+            values = read_mask_file(self.root / record.mask_files[0], size)
+            segments = values if values.ndim == 2 else values[..., :3] @ (1, 1 << 8, 1 << 16)
+            ids, places = np.unique(segments, return_inverse=True)
+            numbers = {box.shape: number for number, box in enumerate(boxes, 1)}
+            table = np.array([numbers.get(b"%d" % segment, 0) for segment in ids.tolist()], np.uint16)
+            instances = table.take(places).reshape(size[::-1])
+        else:
+            instances = paint_instances(boxes, [coco_json.shape(b.shape, path + b.place) for b in boxes], size, path)
+        return self.with_classes(instances, record, boxes, size, has_background=not self._labels_every_pixel)
+
+
+def _task(file: str) -> str:
+    name = _FILE_NAME.fullmatch(posixpath.basename(file))
+    task = name[1].lower() if name else ""
+    return "" if task == "labels" and "annotations/" not in file else task
+
+
+def _split(file: str) -> str:
+    folder, name = posixpath.split(file)
+    official = _FILE_NAME.fullmatch(name)
+    if official and official[2] != "default":
+        return split_name(official[2])
+    return split_in(name) or split_in(folder) or "train"
+
+
+def _image_folders(file: str) -> list[str]:
+    """Where the images of this JSON file usually lie, each ending in a slash or empty."""
+    folder, name = posixpath.split(plain(file))
+    official = _FILE_NAME.fullmatch(name)
+    tag = official[2] if official else name[:-5]
+    places = (f"images/{tag}", f"{tag}/images", tag, "images", "data", "")
+    folders = (posixpath.join(base, place, "") for base in (folder, posixpath.dirname(folder)) for place in places)
+    return list(dict.fromkeys(folders))

@@ -1,0 +1,85 @@
+"""Reading KITTI's object labels."""
+
+import posixpath
+import re
+
+from synthgen.errors import InputError
+from synthgen.files import natural
+from synthgen.sources.objects.layout import (
+    cells_of,
+    inside,
+    lines_of,
+    listed_names,
+    pair,
+    split_in,
+    split_name,
+)
+from synthgen.sources.objects.reader import UNLISTED, Reader
+from synthgen.sources.objects.records import Box, Record, number
+
+_OFFICIAL = ("Car", "Van", "Truck", "Pedestrian", "Person_sitting", "Cyclist", "Tram", "Misc")
+_DONT_CARE = "dontcare"
+_ROW = re.compile(r"(?!\d+ 0?[.,]\d+ 0?[.,]\d)\S+( -?[\d.,][\d.,e+-]*){14,15}", re.I)  # no YOLO polygon
+_COLUMNS = "truncated occluded alpha left top right bottom height width length x y z rotation_y score".split()  # noqa: SIM905
+
+
+class KittiReader(Reader):
+    suffixes = frozenset({".txt"})
+    expected = "image_2/<name>.png and label_2/<name>.txt"
+
+    def _label_files(self) -> list[str]:
+        return inside(self.others, "label_0?2") or inside(self.others, "labels?")
+
+    def is_recognised(self) -> bool:
+        return bool(self.images) and self.has_first_line(self._label_files(), _ROW)
+
+    def _index(self) -> None:
+        images, labels = inside(self.images, "image_0?2") or self.images, self._label_files()
+        pairs = pair(self.root, images, labels, self.bad)
+        self.refuse_orphans(labels, pairs)
+        sides = self._listed(images)
+        for image in images:
+            split = sides.get(image, UNLISTED) if sides else _folder_split(image)
+            if image in pairs:
+                with self.bad.trying(image):
+                    boxes = [self._box(pairs[image], *line) for line in lines_of(self.root / pairs[image])]
+                    self.add(Record(image, split, pairs[image]), boxes)
+            else:
+                self.unlabelled[image] = split
+        listed = listed_names(self.root, self.others)
+        self.names = listed + sorted(self.seen_names - set(listed), key=_official_order)
+
+    def _listed(self, images: list[str]) -> dict[str, str]:
+        """ImageSets divide training/. The ids of testing/ start from 0 again, so test.txt is not about those."""
+        testing = dict.fromkeys(inside(images, "testing"), "test")
+        lists = [file for file in inside(self.others, "imagesets") if not (testing and split_in(file) == "test")]
+        sides = self.image_sets(lists, images, under="training/")
+        return sides and sides | testing
+
+    def _box(self, file: str, line: int, text: str) -> Box:
+        where = f"{self.root}/{file}:{line}"
+        name, *cells = cells_of(text) or [""]
+        if len(cells) not in (14, 15):
+            raise InputError(f"{where}: has {len(cells) + 1} columns. Expected 15, or 16 with a score.")
+        values = [number(cell, column, where) for cell, column in zip(cells, _COLUMNS, strict=False)]
+        attributes = {
+            "crowd": name.lower() == _DONT_CARE,
+            "truncation": values[0],
+            "occlusion": int(values[1]),
+            "alpha": values[2],
+            "dimensions": values[7:10],
+            "location": values[10:13],
+            "rotation_y": values[13],
+        }
+        score = {"score": values[14]} if values[14:] else {}
+        return Box(name, (values[3], values[4], values[5], values[6]), f":{line}", attributes | score)
+
+
+def _folder_split(image: str) -> str | None:
+    folder = posixpath.dirname(image)
+    above = re.search(r"([^/]+)/image_0?2(/|$)", folder, re.I)
+    return split_name(above[1]) if above else split_in(folder)
+
+
+def _official_order(name: str) -> tuple[bool, int, object]:
+    return name.lower() == _DONT_CARE, _OFFICIAL.index(name) if name in _OFFICIAL else len(_OFFICIAL), natural(name)

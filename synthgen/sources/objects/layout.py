@@ -1,0 +1,124 @@
+"""How datasets of boxes lie in their folders: which label file is whose, split names, and small text files."""
+
+import itertools
+import posixpath
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from synthgen.errors import InputError
+from synthgen.files import read_text
+from synthgen.sources.bad_files import BadFiles
+
+_KIND_FOLDER = re.compile(
+    r"(jpeg|png)?(image|img|label|annotation|xml)s?|(image|label)_0?2|segmentation(class|object)", re.I
+)
+_SPLIT_WORD = re.compile(r"(?<![a-z])(?:(train)(?:val|ing)?|(val)(?:id|idation)?|(test)(?:ing)?)(?![a-z])")
+_NAME_FILES = re.compile(r".*\.names|_darknet\.labels|(classes|class_names|labels)\.txt", re.I)
+
+
+def plain(path: str) -> str:
+    """One spelling for a path, whichever system wrote it."""
+    return unicodedata.normalize("NFC", path.replace("\\", "/"))
+
+
+def tails(path: str) -> Iterator[str]:
+    """A path from another machine, with ever fewer of its first folders."""
+    parts = [part for part in plain(path).split("/") if part not in ("", ".", "..")]
+    return ("/".join(parts[start:]) for start in range(len(parts)))
+
+
+@lru_cache(1024)
+def split_in(folder: str) -> str | None:
+    """The first of train, val and test that these names say, in any usual spelling."""
+    word = _SPLIT_WORD.search(folder.lower())
+    return word and (word[1] or word[2] or word[3])
+
+
+def split_name(name: str) -> str:
+    """valid and val2017 are val. A name of the user's own, such as test_dusk, stays."""
+    word = _SPLIT_WORD.fullmatch(re.sub(r"[_-]?20\d\d$", "", name.lower()))
+    return (word[1] or word[2] or word[3]) if word else re.sub(r"\W", "_", name, flags=re.A)
+
+
+@lru_cache(1024)
+def without_kinds(folder: str) -> str:
+    return "".join(f"{part}/" for part in plain(folder).split("/") if part and not _KIND_FOLDER.fullmatch(part))
+
+
+def pairing_key(file: str) -> str:
+    """images/train/a.b.JPG and labels/train/a.b.txt are both train/a.b."""
+    folder, _, name = file.rpartition("/")
+    return without_kinds(folder) + plain(name.rpartition(".")[0])
+
+
+def _name_key(file: str) -> str:
+    return f"{split_in(posixpath.dirname(file))}/{pairing_key(posixpath.basename(file))}"
+
+
+def pair(root: Path, images: Sequence[str], labels: Sequence[str], bad: BadFiles) -> dict[str, str]:
+    """Image -> label file: by their paths, or by their names if the labels lie in a folder of another name."""
+    return _pair_by(pairing_key, root, images, labels, bad) or _pair_by(_name_key, root, images, labels, bad)
+
+
+def _pair_by(
+    key: Callable[[str], str], root: Path, images: Sequence[str], labels: Sequence[str], bad: BadFiles
+) -> dict[str, str]:
+    by_key: dict[str, str] = {}
+    rivals = {first: label for label in labels if (first := by_key.setdefault(key(label), label)) != label}
+    pairs: dict[str, str] = {}
+    owners: dict[str, str] = {}
+    for image in images:
+        if label := by_key.get(key(image), ""):
+            pairs[image] = label
+            if (first := owners.setdefault(label, image)) != image:
+                for file in (first, image):
+                    bad.add(file, f"{root / label}: could belong to {first} or to {image}. Rename or remove one.")
+            elif label in rivals:
+                bad.add(image, f"{root / image}: its labels could be {label} or {rivals[label]}. Remove one.")
+    return pairs
+
+
+def inside(files: Iterable[str], folder_pattern: str) -> list[str]:
+    """The files with such a folder anywhere in their path."""
+    return list(filter(re.compile(f"(?:^|/)(?:{folder_pattern})/", re.I).search, files))
+
+
+def shallowest(files: Iterable[str], name_pattern: str | re.Pattern[str]) -> list[str]:
+    """The files of such a name, from the top folder down."""
+    fits = re.compile(name_pattern).fullmatch
+    return sorted((file for file in files if fits(file.rpartition("/")[2])), key=lambda file: file.count("/"))
+
+
+def lines_of(path: Path) -> list[tuple[int, str]]:
+    """Numbered and stripped, without empty ones and comments."""
+    lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
+    return [(number, line) for number, line in lines if line and line[0] != "#"]
+
+
+def cells_of(line: str) -> list[str]:
+    """Between spaces, tabs or semicolons, where a comma is a decimal one. Otherwise commas separate."""
+    cells = line.replace(";", " ").split()
+    if "," in line and (len(cells) == 1 or cells[0].endswith(",")):
+        return line.replace(",", " ").split()
+    return cells
+
+
+def listed_names(root: Path, files: Iterable[str], pattern: str | re.Pattern[str] = _NAME_FILES) -> list[str]:
+    """The class names in the source's names file, in id order. Empty if it has none."""
+    found = {file: _names_in(root / file) for file in shallowest(files, pattern)}
+    first = next(iter(found), "")
+    for file, names in found.items():
+        if names != found[first] and file.count("/") == first.count("/"):
+            raise InputError(f"{root / file}: lists other classes than {first}. Remove one, or read each folder apart.")
+    return found.get(first, [])
+
+
+def _names_in(path: Path) -> list[str]:
+    lines = lines_of(path)
+    for (before, _), (number, _) in itertools.pairwise(lines):
+        if number > before + 1:
+            raise InputError(f"{path}:{before + 1}: a line without a name leaves the later ids in doubt. Remove it.")
+    return [name for _, name in lines]

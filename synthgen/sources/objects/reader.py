@@ -1,0 +1,169 @@
+"""What the readers of all four formats share."""
+
+import posixpath
+import re
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from synthgen.errors import InputError
+from synthgen.files import files_under, suffix
+from synthgen.images import IMAGE_SUFFIXES
+from synthgen.sample import MAX_INSTANCES, Instances
+from synthgen.sources.base import Proposal
+from synthgen.sources.objects.formats import ObjectOptions
+from synthgen.sources.objects.layout import cells_of, lines_of, pairing_key, plain, split_name, without_kinds
+from synthgen.sources.objects.records import FARTHEST, Box, Corners, Record, Size, pack
+from synthgen.sources.objects.shapes import VOID, Painted, paint_classes
+
+TRAIN = "train"
+BACKGROUND = "background"
+UNLISTED = "unlisted"  # the split of labelled images that a source's lists of splits leave out
+_SNIFFED = 20  # label files that are enough to recognise a format
+
+
+class Reader(ABC):
+    """`index` fills the attributes from the label files alone. It opens no image."""
+
+    suffixes: ClassVar[frozenset[str]]  # of the files that it needs besides images
+    expected: ClassVar[str]
+    lists_its_images: ClassVar[bool] = False  # then an image without labels is no part of the dataset
+
+    def __init__(self, options: ObjectOptions) -> None:
+        self.options, self.root, self.bad = options, options.path, options.bad_files()
+        self.wants_shapes = bool({"instances", "masks"} & set(options.read))
+        found = files_under(self.root, IMAGE_SUFFIXES | self.suffixes)
+        self.images = [file for file in found if suffix(file) in IMAGE_SUFFIXES]
+        self.others = [file for file in found if suffix(file) not in IMAGE_SUFFIXES]
+        self.records: dict[str, Record] = {}  # by image
+        self.unlabelled: dict[str, str | None] = {}  # image -> its split
+        self.names: list[str] = []  # of the classes, in the source's order
+        self.seen_names: set[str] = set()
+        self.attributes: set[str] = set()
+        self.has: tuple[str, ...] = ("boxes",)  # what `read` can ask for and still get every labelled image
+        self.notes: list[str] = []
+        self.shaped = Counter[bool]()  # boxes with and without a polygon or mask
+        self._flat: list[str] = []
+
+    @abstractmethod
+    def is_recognised(self) -> bool:
+        """A quick look."""
+
+    @abstractmethod
+    def _index(self) -> None: ...
+
+    def in_pixels(self, record: Record, boxes: Sequence[Box], size: Size) -> list[Corners]:
+        return [box.corners for box in boxes]
+
+    def convention(self, record: Record) -> int:
+        """Changes whenever `in_pixels` would read the same numbers in another way."""
+        return 0
+
+    def with_classes(
+        self, instances: Instances, record: Record, boxes: Sequence[Box], size: Size, has_background: bool = True
+    ) -> Painted:
+        """The instances, and the class mask that follows from them if it is asked for."""
+        if "masks" not in self.options.read:
+            return Painted(instances, None)
+        corners = self.in_pixels(record, boxes, size)
+        shapeless = [area for area, box in zip(corners, boxes, strict=True) if not box.shape]
+        rest = self.names.index(BACKGROUND) if has_background else VOID
+        return Painted(instances, paint_classes(instances, [self.names.index(b.name) for b in boxes], rest, shapeless))
+
+    def paint(self, record: Record, boxes: Sequence[Box], size: Size) -> Painted:
+        raise InputError(f"{self.root}: this format has no masks.")
+
+    def index(self) -> None:
+        if not self.images:
+            raise InputError(f"{self.root}: no images found. Expected {self.expected}.")
+        self._index()
+        if self._flat:
+            self.notes.append(f"left out {len(self._flat):,} box(es) without width or height: {some(self._flat)}.")
+        if not self.wants_shapes and (unread := [kind for kind in self.has if kind != "boxes"]):
+            self.notes.append(f"only its boxes are read. For its masks too, give 'read: [{', '.join(unread)}]'.")
+        if self.wants_shapes and self.shaped[False]:
+            if not self.shaped[True]:
+                raise InputError(f"{self.root}: its boxes have no polygons or masks. Give 'read: [boxes]'.")
+            self.notes.append(f"{self.shaped[False]:,} box(es) have no polygon or mask, so no pixel is theirs.")
+        self.others = []
+
+    def proposal(self) -> Proposal | None:
+        if not self.is_recognised():
+            return None
+        with suppress(InputError):  # opening it says what is wrong
+            self.index()
+        options: dict[str, Any] = {} if self.has == ("boxes",) else {"read": list(self.has)}
+        if not self.unlabelled:
+            return Proposal(options, 3)
+        return Proposal({**options, "unlabelled": "leave"}, 3, {"unlabelled": "only"})
+
+    def add(self, record: Record, boxes: Sequence[Box]) -> None:
+        where, kept = f"{self.root}/{record.label_file}", []
+        if len(boxes) > MAX_INSTANCES:
+            raise InputError(f"{where}: {record.file} has more boxes than the limit of {MAX_INSTANCES:,}.")
+        for box in boxes:
+            x0, y0, x1, y1 = box.corners
+            if not (-FARTHEST < x0 <= x1 < FARTHEST and -FARTHEST < y0 <= y1 < FARTHEST):
+                raise InputError(f"{where}{box.place}: the box's width or height is negative, or beyond any image's.")
+            if x0 == x1 or y0 == y1:
+                self._flat.append(record.label_file + box.place)
+            else:
+                kept.append(box)
+                self.seen_names.add(box.name)
+                self.attributes.update(box.attributes)
+        record.packed = pack(kept)
+        self.records[record.file] = record
+
+    def has_first_line(self, files: Sequence[str], pattern: re.Pattern[str]) -> bool:
+        """Whether one of a sample of these files starts like this."""
+        for file in files[:: len(files) // _SNIFFED + 1]:
+            with suppress(InputError):
+                if any(pattern.fullmatch(" ".join(cells_of(line))) for _, line in lines_of(self.root / file)[:1]):
+                    return True
+        return False
+
+    def refuse_orphans(self, labels: Iterable[str], pairs: Mapping[str, str]) -> None:
+        paired = set(pairs.values())
+        for label in labels:
+            if label not in paired:
+                self.bad.add(label, f"{self.root / label}: no image has this name.")
+
+    def sides(self, listed: Iterable[tuple[str, str]]) -> dict[str, str]:
+        """Image -> split, from (image, split). An image that is listed twice can be on one side only."""
+        members: dict[str, set[str]] = defaultdict(set)
+        for image, split in listed:
+            members[split].add(image)
+        sides: dict[str, str] = {}
+        for split in sorted(members, key=lambda split: (split == TRAIN, split != "test", split)):
+            if split != TRAIN and members[split] == members.get(TRAIN):
+                self.notes.append(f"its split '{split}' is the training images again, so it holds nothing out.")
+                continue
+            if twice := sorted(members[split] & sides.keys()):
+                self.notes.append(f"'{split}' loses the images that another split lists too: {some(twice)}.")
+            sides = dict.fromkeys(members[split], split) | sides
+        return sides
+
+    def image_sets(self, lists: Sequence[str], images: Sequence[str], under: str = "") -> dict[str, str]:
+        """Image -> split, from ImageSets/.../<split>.txt, which name images, perhaps `under` a folder."""
+        by_key = {pairing_key(image): image for image in images}
+
+        def listed(files: Iterable[str]) -> Iterator[tuple[str, str]]:
+            for file in files:
+                base = without_kinds(re.split("(?i)(?:^|/)imagesets/", file)[0])
+                split = split_name(posixpath.basename(file)[:-4])
+                for number, line in lines_of(self.root / file):
+                    first = line.split()[0]
+                    names = (plain(line), under + plain(line), plain(first), pairing_key(line), pairing_key(first))
+                    if image := next((by_key[base + name] for name in names if base + name in by_key), None):
+                        yield image, split
+                    else:
+                        self.bad.add(f"{file}:{number}", f"{self.root / file}:{number}: no image is named {line!r}.")
+
+        unions = [file for file in lists if file.lower().endswith("/trainval.txt")]
+        return dict(listed(unions)) | self.sides(listed(file for file in lists if file not in unions))
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,172 @@
+"""The stream of any format with boxes: a reader's records, laid on their images."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgen.errors import InputError
+from synthgen.images import read_image, turned_like
+from synthgen.sample import ATTRIBUTES, IGNORE, Objects, Pixels, Sample
+from synthgen.seeds import digest
+from synthgen.sources.bad_files import first_few
+from synthgen.sources.base import FileStream, file_checksum
+from synthgen.sources.objects.reader import TRAIN, Reader, some
+from synthgen.sources.objects.records import Box, Record, Size
+from synthgen.sources.stored import as_stored
+
+VERSION = 1
+
+
+class ObjectFiles(FileStream):
+    def __init__(self, reader: Reader) -> None:
+        options, self._reader, self._labels = reader.options, reader, reader.options.labels
+        reader.index()
+        self.records = _chosen(reader)
+        super().__init__(options.path, [record.file for record in self.records], self._checksums())
+        self.classes, self._ids = options.map_classes(reader.names) if self._labels and reader.names else ((), [])
+        if "mask" in self._labels and len(self.classes) > IGNORE:
+            raise InputError(f"{self.root}: {len(self.classes)} classes, but a mask holds at most {IGNORE}.")
+        self._positions = {name: position for position, name in enumerate(reader.names)}
+        self._attributes = [name for name in ATTRIBUTES if name in reader.attributes]
+        splits = [record.split or TRAIN for record in self.records]
+        if len(set(splits)) > 1:
+            self.own_splits = splits
+        self.notes = reader.notes if self._labels else []
+        if self._labels:
+            self.symmetry = options.symmetry(self.classes, self.root)
+        self._reading = digest(VERSION, sorted(self._labels), reader.names, self._ids, self._attributes)
+        self.digest = self.content_digest()
+
+    def _checksums(self) -> list[str]:
+        """Of the images. Any whose files cannot be read leave `records`."""
+        bad, root = self._reader.bad, self._reader.root
+        checksums: dict[str, str] = {}
+        self._mask_checksums: dict[str, str] = {}
+        for record in self.records:
+            if record.file not in bad:
+                with bad.trying(record.file):
+                    self._mask_checksums |= {file: file_checksum(root, file) for file in record.mask_files if file}
+                    checksums[record.file] = file_checksum(root, record.file)
+        self.skipped = bad.settle()
+        self.records = [record for record in self.records if record.file in checksums]
+        if not self.records:
+            reasons = first_few(list(self.skipped.values()))
+            raise InputError(
+                f"{root}: no images are left to read. Expected {self._reader.expected}.\n{reasons}".strip()
+            )
+        return [checksums[record.file] for record in self.records]
+
+    def annotation(self, index: int) -> object:
+        record = self.records[index]
+        masks = [self._mask_checksums.get(file) for file in record.mask_files]
+        facts = repr((self._reading, record.stated_size, masks, self._reader.convention(record)))
+        return hashlib.blake2b(record.packed + facts.encode(), digest_size=12).hexdigest()
+
+    def read(self, index: int) -> Sample:
+        return self.labelled(index, read_image(f"{self.root}/{self.files[index]}"))
+
+    def objects_of(self, index: int) -> Objects | None:
+        stored = as_stored(f"{self.root}/{self.files[index]}", "jpg")
+        return (self.labelled(index, stored.blank) if stored else self.read(index)).objects
+
+    def labelled(self, index: int, image: Pixels) -> Sample:
+        record, reader = self.records[index], self._reader
+        sample = Sample(image, provenance={"source": record.file})
+        if not self._labels:
+            return sample
+        upright = image.shape[1], image.shape[0]
+        size = self._labelled_size(record, upright)
+        boxes, instances, classes = record.boxes(), None, None
+        corners = reader.in_pixels(record, boxes, size)
+        if reader.wants_shapes:
+            instances, classes, further = reader.paint(record, boxes, size)
+            boxes, corners = [*boxes, *further], [*corners, *(box.corners for box in further)]
+        clipped = self._clipped(record, boxes, np.array(corners).reshape(-1, 4), size)
+        if size != upright:
+            path = self.root / record.file
+            clipped = _turned_boxes(path, clipped, size)
+            instances, classes = (None if mask is None else turned_like(path, mask) for mask in (instances, classes))
+        if "mask" in self._labels and classes is not None:
+            sample.mask = np.array([IGNORE if new is None else new for new in (*self._ids, None)], np.uint8)[classes]
+        if "objects" in self._labels:
+            labels = np.array([self._positions[box.name] for box in boxes], np.int64)
+            attributes = {
+                name: [box.attributes.get(name, ATTRIBUTES[name].unknown) for box in boxes] for name in self._attributes
+            }
+            objects = Objects(clipped.astype(np.float32), labels, attributes)
+            if "instances" in self._labels:
+                objects = replace(objects, instances=instances)
+            sample.objects = objects.relabelled(self._ids)
+        return sample
+
+    def _labelled_size(self, record: Record, upright: Size) -> Size:
+        """The size of what the labels were drawn on. A tool that ignored EXIF states that of the stored pixels."""
+        if (stated := record.stated_size) in (None, upright):
+            return upright
+        assert stated is not None
+        if stated != upright[::-1] or turned_like(self.root / record.file, np.empty((1, 2))).shape == (1, 2):
+            raise InputError(
+                f"{self.root / record.label_file}: says that {record.file} is {stated[0]}x{stated[1]}, but it is "
+                f"{upright[0]}x{upright[1]}. Was it resized or turned after it was labelled?"
+            )
+        return stated
+
+    def _clipped(
+        self, record: Record, boxes: Sequence[Box], corners: NDArray[np.float64], size: Size
+    ) -> NDArray[np.float64]:
+        clipped = np.minimum(np.maximum(corners, 0), size * 2)
+        if (is_outside := clipped[:, 2:] <= clipped[:, :2]).any():
+            row = int(is_outside.any(axis=1).argmax())
+            x0, y0, x1, y1 = corners[row].tolist()
+            raise InputError(
+                f"{self.root / record.label_file}{boxes[row].place}: the box from ({x0:g}, {y0:g}) to ({x1:g}, {y1:g}) "
+                f"holds nothing of {record.file}, which is {size[0]}x{size[1]}."
+            )
+        return clipped
+
+
+def _turned_boxes(path: Path, corners: NDArray[np.float64], stored: Size) -> NDArray[np.float64]:
+    """From the stored pixels of an image that EXIF gives a quarter turn."""
+    now_top_left = turned_like(path, np.array([[(0, 0), (1, 0)], [(0, 1), (1, 1)]]))[0, 0]
+    points = np.abs(corners.reshape(-1, 2, 2) - now_top_left * stored)
+    return np.sort(points, axis=1)[..., ::-1].reshape(-1, 4)
+
+
+def _chosen(reader: Reader) -> list[Record]:
+    """The images that the options ask for, in the order of their files."""
+    options, records = reader.options, reader.records
+    excluded = options.excluded(reader.images)
+    reader.bad.forget(excluded)
+    unlabelled = {file: split for file, split in reader.unlabelled.items() if file not in excluded}
+    if options.unlabelled == "only":
+        reader.bad.forget([*reader.bad])  # they are the labelled source's
+        return [Record(file, None) for file in unlabelled]
+    if options.unlabelled == "negative":
+        records |= {file: Record(file, split) for file, split in unlabelled.items()}
+    elif unlabelled and records:
+        _leave_out(reader, unlabelled)
+    return [records[file] for file in reader.images if file in records and file not in excluded]
+
+
+def _leave_out(reader: Reader, unlabelled: dict[str, str | None]) -> None:
+    """Refused where the recipe has not chosen, since some tools write no file for an image that shows nothing."""
+    options = reader.options
+    labelled_splits = {record.split for record in reader.records.values()}
+    doubtful = [file for file, split in unlabelled.items() if split in labelled_splits]
+    if doubtful and options.unlabelled is None and not reader.lists_its_images:
+        if not options.skip_bad_files:
+            raise InputError(
+                first_few([f"{reader.root / file}: no label file has this name." for file in doubtful])
+                + "\nGive the source 'unlabelled: negative' if such images show no object, or 'unlabelled: leave' "
+                "if they were never labelled. A second source with 'unlabelled: only' then reads them."
+            )
+        for file in doubtful:
+            reader.bad.add(file, f"{reader.root / file}: no label file has this name.")
+    reader.notes.append(
+        f"left out {len(unlabelled):,} image(s) without labels, which a source with 'unlabelled: only' reads: "
+        f"{some(list(unlabelled))}."
+    )
