@@ -20,7 +20,7 @@ from synthgen.export.coco import run_lengths
 from synthgen.sample import Sample
 from synthgen.store.shard import read_shard
 
-AWKWARD = ["traffic light", "traffic_light", "../up", "/root", "..", "Car", "car", "DontCare", 'a"<&>', "x\ny", "2e-4"]
+AWKWARD = ["traffic light", "traffic_light", "../up", "/root", "..", "Car", "car", "#1;", 'a"<&>', "x\ny", "2e-4"]
 AWKWARD += ["NO", "pėsčiasis 🚶", "CON", "long" * 80]
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")  # from pycocotools
@@ -115,6 +115,13 @@ def test_voc_with_a_test_split_is_of_the_year_that_has_one(cli):
     assert np.array_equal(image, picture(1)) and "year='2007'" in out
 
 
+def test_voc_never_writes_a_minimum_above_its_maximum(cli):
+    thin = scene(0, [(3, 2, 3.5, 9), (31.5, 23.75, 32, 24)], [0, 0])
+    assert "corners can say: 2." in cli("export", store({"train": [thin]}), "--to", "voc").out
+    ((_, target),) = datasets.VOCDetection("made-voc")
+    assert [" ".join(o["bndbox"].values()) for o in target["annotation"]["object"]] == ["4 3 4 9", "32 24 32 24"]
+
+
 def test_voc_wraps_no_instance_number(cli):
     boxes = [(x, y, x + 2, y + 2) for y in range(0, 30, 2) for x in range(0, 34, 2)]
     crowded = scene(0, boxes, [0] * 255, size=(30, 34), instances=True)
@@ -203,19 +210,18 @@ def test_awkward_class_names_stay_distinct_and_inside_the_export(cli, here, read
     renamed = to not in ("coco", "yolo")
     back = json.loads(Path("out/class_map.json").read_bytes()) if renamed else {}
     assert [back.get(name, name) for name in read_names()] == AWKWARD and ("class_map.json" in out) == renamed
-    assert to != "kitti" or "DontCare" not in read_names()
     assert sorted(path.name for path in here.iterdir()) == ["data", "out"]
 
 
 @given(st.lists(st.text(st.sampled_from('aA_2 ./\\"\n\0é\u2028'), max_size=3), unique=True, max_size=12))
 def test_no_spelling_merges_classes_or_takes_the_name_of_another(classes):
-    folders, words, lines = names.folder_names(classes), names.words(classes, "a2"), names.line_names(classes)
+    folders, words, lines = names.folder_names(classes), names.words(classes), names.line_names(classes)
     for spelled in (folders, words, lines):
         assert len(set(spelled)) == len(classes)
         assert all(new == old or new not in classes for new, old in zip(spelled, classes, strict=True))
     assert len({name.casefold() for name in folders}) == len(classes)
     assert all(Path(name).parts == (name,) and name[0] != "." and "\\" not in name for name in folders)
-    assert all(word.split() == [word] and word.lower() != "a2" for word in words)
+    assert all(word.split() == [word] for word in words)
     assert all(line.strip().splitlines() == [line] for line in lines)
 
 

@@ -91,8 +91,16 @@ def test_what_a_killed_export_left_is_cleared(export, write, snapshot):
     assert snapshot("out") == snapshot("fresh")
 
 
-def test_a_damaged_image_is_not_handed_on(export):
-    shard = Path("data/made-val-000000.tar")
-    shard.write_bytes(shard.read_bytes().replace(b"IDAT", b"TADI"))
-    assert "made-val-000000.tar: this shard is not the one" in export("yolo", code=2).err
+@pytest.mark.parametrize(
+    ("name", "part", "message"),
+    [
+        ("made-train-000002.tar", b"IDAT", "this shard is not the one"),
+        ("made-val-000000.tar", b"IDAT", "this shard is not the one"),
+        ("made-val-000000.tar", b'{"stream"', "the sample val-000000000 is damaged"),
+    ],
+)
+def test_a_damaged_sample_is_not_handed_on(export, name, part, message):
+    shard = Path("data", name)
+    shard.write_bytes(shard.read_bytes().replace(part, part[::-1]))
+    assert f"{name}: {message}" in export("yolo", code=2).err
     assert not Path("out").exists()

@@ -18,7 +18,7 @@ class Kitti(Writer):
 
     @cached_property
     def _names(self) -> list[str]:
-        return words(self.classes, _IGNORED)
+        return words(self.classes)
 
     def write(self, split: str, samples: Iterator[Stored]) -> None:
         usual = _FOLDERS.get(split, split)
@@ -37,7 +37,7 @@ class Kitti(Writer):
         columns = zip(*map(sample.objects.attribute, _COLUMNS), strict=True)
         for row, (truncation, occlusion, alpha, dimensions, location, rotation) in enumerate(columns):
             name = self._names[facts["labels"][row]]
-            if facts["crowd"][row]:
+            if facts["crowd"][row] and name != _IGNORED:
                 self.counts[f"Crowd regions written as {_IGNORED}, without their class"] += 1
                 name = _IGNORED
             values = [truncation, occlusion, alpha, *facts["boxes"][row], *dimensions, *location, rotation]

@@ -20,19 +20,14 @@ def folder_names(classes: Sequence[str]) -> list[str]:
     return _distinct(classes, spell, lambda name: unicodedata.normalize("NFC", name).casefold())
 
 
-def words(classes: Sequence[str], reserved: str) -> list[str]:
-    """One field each, in a row that is split at spaces. Readers of such rows may ignore case, or take quotes."""
-
-    def spell(name: str) -> str:
-        name = re.sub(r'[ "]|^#', "_", _printable(name))
-        return f"{name}_" if name.casefold() == reserved.casefold() else name
-
-    return _distinct(classes, spell, str.casefold)
+def words(classes: Sequence[str]) -> list[str]:
+    """One field of a row each. Readers of such rows may ignore case, and take quotes, separators and comments."""
+    return _distinct(classes, lambda name: re.sub(r'[ ",;]|^#', "_", _printable(name)), str.casefold)
 
 
 def line_names(classes: Sequence[str]) -> list[str]:
-    """One line of a text file each."""
-    return _distinct(classes, lambda name: _printable(name).strip(), str)
+    """One line of a text file each, and no comment."""
+    return _distinct(classes, lambda name: re.sub("^#", "_", _printable(name).strip()), str)
 
 
 def _printable(name: str) -> str:

@@ -12,7 +12,7 @@ from synthgen.export.formats import Format
 from synthgen.export.samples import BOXES, Stored
 from synthgen.export.writer import lines
 from synthgen.sample import ATTRIBUTES
-from synthgen.store.dataset import StoredSplit
+from synthgen.store.dataset import Record, StoredSplit
 from synthgen.store.index import Index
 
 if TYPE_CHECKING:
@@ -29,9 +29,7 @@ def export(folder: Path, index: Index, to: Format, asked: Sequence[str], out: Pa
     if out.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"--out {out} lies inside the dataset. Choose another folder.")
     stored = {split: StoredSplit(folder, index, split) for split in asked or index.splits}
-    for records in stored.values():
-        records.verify()  # images are copied unread, so nothing else would notice a damaged one
-    kinds = {split: Stored(records[0]).kinds() for split, records in stored.items()}
+    kinds = {split: _kinds(records[0]) for split, records in stored.items()}
     unfit = [split for split in stored if not set(kinds[split]) & set(to.writer.needs)]
     if unfit and (asked or len(unfit) == len(stored)):
         raise InputError(f"{folder}: {_why_not(to, unfit[0], kinds[unfit[0]])} {_instead(kinds[unfit[0]])}")
@@ -48,8 +46,15 @@ def export(folder: Path, index: Index, to: Format, asked: Sequence[str], out: Pa
     return Exported({split: len(stored[split]) - writer.left_out[split] for split in kinds}, notes)
 
 
+def _kinds(record: Record) -> list[str]:
+    try:
+        return Stored(record).kinds()
+    except (KeyError, ValueError) as error:
+        raise record.damaged(error) from None
+
+
 def _samples(records: StoredSplit, advance: "Advance") -> Iterator[Stored]:
-    for record in records:
+    for record in records.verified():  # images are copied unread, so nothing else would notice a damaged one
         if not re.fullmatch(r"\w+-\d+", record.key, re.ASCII):
             raise record.damaged(ValueError("its name is not a split and a number"))
         yield Stored(record)

@@ -1,6 +1,7 @@
 """--to voc: VOCdevkit/VOC2012, as torchvision reads it."""
 
 import io
+import itertools
 from collections.abc import Iterator
 from functools import cached_property
 from html import escape
@@ -12,20 +13,14 @@ from synthgen.export.names import line_names
 from synthgen.export.samples import BOXES, INSTANCES, MASK, Stored
 from synthgen.export.writer import Writer, lines, number
 from synthgen.sample import IGNORE, Pixels
+from synthgen.sources.objects.voc_masks import PALETTE
 
 _FLAGS = ("truncated", "occluded", "difficult")
 _CROWDS = "Crowd regions marked difficult, which VOC's scoring ignores and a trainer should skip"
 _FRACTIONS = "Boxes with fractional corners, to be read with float() and not int()"
+_THIN = "Boxes widened to one pixel, the least that VOC's corners can say"
 _PNGS = "PNG images named .jpg, as VOC's readers expect; Pillow and OpenCV go by their content"
 _TOO_MANY = f"Instance masks left out because they have more than {IGNORE - 1} objects"
-
-
-def _colour(id_: int) -> list[int]:
-    """VOC's palette deals an id's bits to the three channels, from their highest bit down."""
-    return [sum((id_ >> (3 * turn + channel) & 1) << (7 - turn) for turn in range(3)) for channel in range(3)]
-
-
-_PALETTE = [value for id_ in range(256) for value in _colour(id_)]
 
 
 class Voc(Writer):
@@ -77,10 +72,15 @@ class Voc(Writer):
             "<annotation>",
             f"  <folder>VOC{self._year}</folder>",
             f"  <filename>{sample.key}.jpg</filename>",
+            "  <source><database>VOC, one-based</database></source>",
             f"  <size><width>{width}</width><height>{height}</height><depth>3</depth></size>",
             f"  <segmented>{int('mask.png' in sample.members)}</segmented>",
         ]
         for row, (x0, y0, x1, y1) in enumerate(sample.facts["boxes"]):
+            if min(x1 - x0, y1 - y0) < 1 - 1e-6:
+                self.counts[_THIN] += 1
+                x1, y1 = min(max(x1, x0 + 1), width), min(max(y1, y0 + 1), height)
+                x0, y0 = min(x0, x1 - 1), min(y0, y1 - 1)
             corners = {"xmin": number(x0 + 1), "ymin": number(y0 + 1), "xmax": number(x1), "ymax": number(y1)}
             marks = {name: values[row] for name, values in flags.items()}
             if crowds[row]:
@@ -100,6 +100,6 @@ class Voc(Writer):
 
 def _palette_png(ids: Pixels) -> bytes:
     image, file = Image.fromarray(ids), io.BytesIO()
-    image.putpalette(_PALETTE)
+    image.putpalette(list(itertools.chain.from_iterable(PALETTE)))
     image.save(file, "PNG", compress_level=1)
     return file.getvalue()

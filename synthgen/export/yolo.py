@@ -10,7 +10,7 @@ from synthgen.export.writer import Writer, lines
 
 # Keys of data.yaml that are not splits, and the folder by whose name trainers find the labels.
 _RESERVED = {"path", "names", "nc", "download", "channels", "kpt_shape", "flip_idx", "images"}
-_CROWDS = "Crowd regions left out, since YOLO would train each as one object"
+_CROWDS = "Crowd regions left out, and so background, since YOLO would train each as one object"
 _ONLY_CROWDS = "Images left out that have only crowd regions, since an empty label file would call them background"
 
 

@@ -64,7 +64,9 @@ def decode(record: Record) -> Item:
 
 def _decode(key: str, members: Facts, image_format: str) -> Item:
     facts = Facts(orjson.loads(members.pop("json")))
-    image = decode_pixels(members.pop(image_format), RGB).transpose(2, 0, 1)
+    pixels = decode_pixels(members.pop(image_format), RGB)
+    # Channels first in memory too: torch takes longer to rearrange them when it stacks a batch.
+    image = cv2.transpose(pixels.reshape(-1, 3)).reshape(3, *pixels.shape[:2])
     item: Item = {"key": key, "json": facts, "image": torch.from_numpy(image)}
     if "cls" in members:
         item["label"] = int(members.pop("cls"))

@@ -68,13 +68,14 @@ class StoredSplit:
         number = bisect_right(self._firsts, position) - 1
         return self.shards[number].read(position - self._firsts[number])
 
-    def __iter__(self) -> Iterator[Record]:
-        return map(self.__getitem__, range(len(self)))
-
-    def verify(self) -> None:
-        """Check every byte against the index. Opening checks only sizes and counts."""
-        with ThreadPoolExecutor(4) as pool:  # hashing releases the GIL
-            list(pool.map(ShardFile.verify, self.shards))
+    def verified(self) -> Iterator[Record]:
+        """All records, each after its shard's checksum has matched. Opening checks only sizes and counts."""
+        with ThreadPoolExecutor(1) as pool:  # hashes one shard ahead, which is then still in the page cache
+            checks = [pool.submit(shard.verify) for shard in self.shards[:1]]
+            for number, shard in enumerate(self.shards):
+                checks += [pool.submit(following.verify) for following in self.shards[number + 1 : number + 2]]
+                checks[number].result()
+                yield from map(shard.read, range(shard.entry.count))
 
 
 class ShardFile:
