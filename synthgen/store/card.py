@@ -1,5 +1,6 @@
 """The dataset card: a README for people, under a header that tells Hugging Face the exact schema."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -95,7 +96,9 @@ def _header(index: Index) -> dict[str, Any]:
         features += [{"name": name, "dtype": "string"} for name in ("__key__", "__url__")]
         configs.append({**config, "data_files": [{"split": n, "path": f"{index.name}-{n}-*.tar"} for n in names]})
         infos.append({**config, "features": features})
-    return {"tags": ["synthgen", "webdataset"], "configs": configs, "dataset_info": infos}
+    header = {"tags": ["synthgen", "webdataset"], "configs": configs, "dataset_info": infos}
+    # Shared parts would become YAML aliases, which Hugging Face empties as it reads the first.
+    return json.loads(json.dumps(header))
 
 
 def _text(text: str) -> str:

@@ -5,19 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
 
 import msgspec
 import numpy as np
 
 from synthgen.errors import InputError, nearest
+from synthgen.sources.finder import ImageFinder
 from synthgen.sources.objects import coco_json
 from synthgen.sources.objects.formats import Coco
 from synthgen.sources.objects.layout import inside, plain, split_in, split_name, tails
 from synthgen.sources.objects.reader import BACKGROUND, Reader, some
 from synthgen.sources.objects.records import Box, Record, Size, extent
-from synthgen.sources.objects.shapes import Painted, corners_of, encoded, paint_instances
-from synthgen.sources.objects.voc_masks import read_mask_file
+from synthgen.sources.objects.shapes import Painted, corners_of, encoded, mask_file, paint_instances
 
 _TASKS = ("instances", "", "panoptic", "stuff", "person_keypoints")  # the first that a source has is read
 _FILE_NAME = re.compile(r"(instances|panoptic|stuff|person_keypoints|captions|image_info|labels)_(.+)\.json", re.I)
@@ -34,6 +33,8 @@ class CocoReader(Reader):
         super().__init__(options)
         self._pattern = options.annotations
         self._by_path = {plain(file): file for file in self.images}
+        self._finder = ImageFinder(self.images)
+        self._folder_splits = {split_in(file.rpartition("/")[0]) for file in self.images}
         self._labels_every_pixel = False
 
     def is_recognised(self) -> bool:
@@ -75,7 +76,7 @@ class CocoReader(Reader):
             self.has = ("instances", "masks") if self._labels_every_pixel else ("instances",)
         if "masks" in self.options.read and not self._labels_every_pixel and BACKGROUND not in self.names:
             self.names.append(BACKGROUND)
-        del self._by_path
+        del self._by_path, self._finder  # a worker needs neither
 
     def _keep_one_each(self, records: Sequence[Record]) -> None:
         self.records = {}
@@ -104,11 +105,13 @@ class CocoReader(Reader):
             if key in seen:
                 raise InputError(f"{path}: two images have the id {key}, so their annotations cannot be told apart.")
             seen.add(key)
-            found = self._locate(image.file_name, folders, split)
             raws = by_image.pop(key, [])
-            with self.bad.trying(found or image.file_name):
-                if not found:
-                    raise InputError(f"{path}: the image {image.file_name} is missing, or has a namesake.")
+            try:
+                found = self._locate(image.file_name, file, folders)
+            except InputError as error:
+                self.bad.add(f"{file}: image {key}", str(error))
+                continue
+            with self.bad.trying(found):
                 size = (round(image.width), round(image.height)) if image.width and image.height else None
                 record = Record(found, split, file, stated_size=size)
                 self.add(record, [box for raw in raws for box in self._boxes(raw, record, names)])
@@ -116,24 +119,20 @@ class CocoReader(Reader):
         for key in by_image:
             self.bad.add(f"{file}: image {key}", f"{path}: annotations name the image id {key}, which no image has.")
 
-    def _locate(self, name: str, folders: Sequence[str], split: str) -> str | None:
+    def _locate(self, name: str, file: str, folders: Sequence[str]) -> str:
         """Under the usual folders, or else anywhere if only one image can be meant."""
         for tail in tails(name):
             for folder in folders:
                 if found := self._by_path.get(folder + tail):
                     return found
-        wanted = "/" + next(tails(name), "").lower()
-        namesakes = self._by_name.get(posixpath.basename(wanted), ())
-        files = [file for file in namesakes if f"/{plain(file).lower()}".endswith(wanted)]
-        own = [file for file in files if split_in(posixpath.dirname(file)) == split]
-        return (own or files)[0] if len(own or files) == 1 else None
-
-    @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        by_name: dict[str, list[str]] = defaultdict(list)
-        for path, file in self._by_path.items():
-            by_name[posixpath.basename(path).lower()].append(file)
-        return by_name
+        try:
+            found = self._finder(plain(name), split := _split(file))
+        except LookupError as error:
+            raise InputError(f"{self.root / file}: {error}") from None
+        # Where this split has a folder of its own, a namesake in another split's is another photo.
+        if split in self._folder_splits and split_in(posixpath.dirname(found)) not in (split, None):
+            raise InputError(f"{self.root / file}: the image {name} is missing.")
+        return found
 
     def _boxes(self, raw: msgspec.Raw, record: Record, names: dict[str, str]) -> Iterator[Box]:
         path = f"{self.root}/{record.label_file}"
@@ -145,6 +144,7 @@ class CocoReader(Reader):
             if (name := names.get(str(segment.category_id))) is None:
                 raise InputError(f"{path}{place}: the category_id {segment.category_id} is not under categories.")
             shape = str(segment.id).encode() if is_panoptic else segment.shape()
+            self.has_keypoints |= len(segment.keypoints) > len("null")
             self.shaped[bool(shape)] += 1
             if segment.bbox and len(segment.bbox) == 4:
                 x, y, width, height = segment.bbox
@@ -161,8 +161,9 @@ class CocoReader(Reader):
     def paint(self, record: Record, boxes: Sequence[Box], size: Size) -> Painted:
         path = f"{self.root}/{record.label_file}"
         if record.mask_files:
-            values = read_mask_file(self.root / record.mask_files[0], size)
-            segments = values if values.ndim == 2 else values[..., :3] @ (1, 1 << 8, 1 << 16)
+            mask = mask_file(self.root, record, 0, size)
+            values = np.dstack([mask.values] * 3) if mask.is_rgb and mask.values.ndim == 2 else mask.values
+            segments = values if values.ndim == 2 else values @ (1, 1 << 8, 1 << 16)
             ids, places = np.unique(segments, return_inverse=True)
             numbers = {box.shape: number for number, box in enumerate(boxes, 1)}
             table = np.array([numbers.get(b"%d" % segment, 0) for segment in ids.tolist()], np.uint16)

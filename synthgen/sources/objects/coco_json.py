@@ -47,6 +47,7 @@ class Annotation(Struct, gc=False):
     category_id: Id | None = None
     bbox: list[float] | None = None
     segmentation: Raw = Raw()
+    keypoints: Raw = Raw()
     iscrowd: bool | None = None
     score: float | None = None
     attributes: Any = None  # CVAT's and Datumaro's

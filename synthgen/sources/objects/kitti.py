@@ -5,15 +5,7 @@ import re
 
 from synthgen.errors import InputError
 from synthgen.files import natural
-from synthgen.sources.objects.layout import (
-    cells_of,
-    inside,
-    lines_of,
-    listed_names,
-    pair,
-    split_in,
-    split_name,
-)
+from synthgen.sources.objects.layout import inside, listed_names, rows_of, split_in, split_name
 from synthgen.sources.objects.reader import UNLISTED, Reader
 from synthgen.sources.objects.records import Box, Record, number
 
@@ -35,14 +27,14 @@ class KittiReader(Reader):
 
     def _index(self) -> None:
         images, labels = inside(self.images, "image_0?2") or self.images, self._label_files()
-        pairs = pair(self.root, images, labels, self.bad)
+        pairs = self.pair(images, labels)
         self.refuse_orphans(labels, pairs)
         sides = self._listed(images)
         for image in images:
             split = sides.get(image, UNLISTED) if sides else _folder_split(image)
             if image in pairs:
                 with self.bad.trying(image):
-                    boxes = [self._box(pairs[image], *line) for line in lines_of(self.root / pairs[image])]
+                    boxes = [self._box(pairs[image], *row) for row in rows_of(self.root / pairs[image])]
                     self.add(Record(image, split, pairs[image]), boxes)
             else:
                 self.unlabelled[image] = split
@@ -56,9 +48,9 @@ class KittiReader(Reader):
         sides = self.image_sets(lists, images, under="training/")
         return sides and sides | testing
 
-    def _box(self, file: str, line: int, text: str) -> Box:
+    def _box(self, file: str, line: int, row: list[str]) -> Box:
         where = f"{self.root}/{file}:{line}"
-        name, *cells = cells_of(text) or [""]
+        name, *cells = row
         if len(cells) not in (14, 15):
             raise InputError(f"{where}: has {len(cells) + 1} columns. Expected 15, or 16 with a score.")
         values = [number(cell, column, where) for cell, column in zip(cells, _COLUMNS, strict=False)]

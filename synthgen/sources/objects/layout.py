@@ -4,18 +4,17 @@ import itertools
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from synthgen.errors import InputError
 from synthgen.files import read_text
-from synthgen.sources.bad_files import BadFiles
+from synthgen.sources import layout
 
 _KIND_FOLDER = re.compile(
     r"(jpeg|png)?(image|img|label|annotation|xml)s?|(image|label)_0?2|segmentation(class|object)", re.I
 )
-_SPLIT_WORD = re.compile(r"(?<![a-z])(?:(train)(?:val|ing)?|(val)(?:id|idation)?|(test)(?:ing)?)(?![a-z])")
 _NAME_FILES = re.compile(r".*\.names|_darknet\.labels|(classes|class_names|labels)\.txt", re.I)
 
 
@@ -30,17 +29,13 @@ def tails(path: str) -> Iterator[str]:
     return ("/".join(parts[start:]) for start in range(len(parts)))
 
 
-@lru_cache(1024)
-def split_in(folder: str) -> str | None:
-    """The first of train, val and test that these names say, in any usual spelling."""
-    word = _SPLIT_WORD.search(folder.lower())
-    return word and (word[1] or word[2] or word[3])
+split_in = lru_cache(1024)(layout.split_in)  # asked once an image, about few folders
 
 
 def split_name(name: str) -> str:
     """valid and val2017 are val. A name of the user's own, such as test_dusk, stays."""
-    word = _SPLIT_WORD.fullmatch(re.sub(r"[_-]?20\d\d$", "", name.lower()))
-    return (word[1] or word[2] or word[3]) if word else re.sub(r"\W", "_", name, flags=re.A)
+    word = re.sub(r"(?<=^train)val|[_-]?20\d\d$", "", name.lower())
+    return layout.split_named(word) or re.sub(r"\W", "_", name, flags=re.A)
 
 
 @lru_cache(1024)
@@ -58,27 +53,27 @@ def _name_key(file: str) -> str:
     return f"{split_in(posixpath.dirname(file))}/{pairing_key(posixpath.basename(file))}"
 
 
-def pair(root: Path, images: Sequence[str], labels: Sequence[str], bad: BadFiles) -> dict[str, str]:
-    """Image -> label file: by their paths, or by their names if the labels lie in a folder of another name."""
-    return _pair_by(pairing_key, root, images, labels, bad) or _pair_by(_name_key, root, images, labels, bad)
+def pair(images: Sequence[str], labels: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Image -> label file, and image -> why that is in doubt.
 
-
-def _pair_by(
-    key: Callable[[str], str], root: Path, images: Sequence[str], labels: Sequence[str], bad: BadFiles
-) -> dict[str, str]:
-    by_key: dict[str, str] = {}
-    rivals = {first: label for label in labels if (first := by_key.setdefault(key(label), label)) != label}
+    By their paths, or by their names if the labels lie in a folder of another name.
+    """
     pairs: dict[str, str] = {}
-    owners: dict[str, str] = {}
-    for image in images:
-        if label := by_key.get(key(image), ""):
-            pairs[image] = label
-            if (first := owners.setdefault(label, image)) != image:
-                for file in (first, image):
-                    bad.add(file, f"{root / label}: could belong to {first} or to {image}. Rename or remove one.")
-            elif label in rivals:
-                bad.add(image, f"{root / image}: its labels could be {label} or {rivals[label]}. Remove one.")
-    return pairs
+    doubts: dict[str, str] = {}
+    for key in (pairing_key, _name_key) if labels else ():
+        by_key: dict[str, str] = {}
+        rivals = {first: label for label in labels if (first := by_key.setdefault(key(label), label)) != label}
+        owners: dict[str, str] = {}
+        for image in images:
+            if label := by_key.get(key(image), ""):
+                pairs[image] = label
+                if (first := owners.setdefault(label, image)) != image:
+                    doubts[first] = doubts[image] = f"{label}: could belong to {first} or to {image}. Exclude one."
+                elif label in rivals:
+                    doubts[image] = f"{image}: its labels could be {label} or {rivals[label]}. Remove one."
+        if pairs:
+            break
+    return pairs, doubts
 
 
 def inside(files: Iterable[str], folder_pattern: str) -> list[str]:
@@ -98,12 +93,19 @@ def lines_of(path: Path) -> list[tuple[int, str]]:
     return [(number, line) for number, line in lines if line and line[0] != "#"]
 
 
-def cells_of(line: str) -> list[str]:
+def _cells_of(line: str) -> list[str]:
     """Between spaces, tabs or semicolons, where a comma is a decimal one. Otherwise commas separate."""
     cells = line.replace(";", " ").split()
     if "," in line and (len(cells) == 1 or cells[0].endswith(",")):
         return line.replace(",", " ").split()
     return cells
+
+
+def rows_of(path: Path) -> list[tuple[int, list[str]]]:
+    """Each row's line and cells, without a header that names the columns in words."""
+    rows = [(number, cells) for number, line in lines_of(path) if (cells := _cells_of(line))]
+    has_header = len(rows) > 1 and len(rows[0][1]) > 4 and not any(cell[-1].isdigit() for cell in rows[0][1])
+    return rows[has_header:]
 
 
 def listed_names(root: Path, files: Iterable[str], pattern: str | re.Pattern[str] = _NAME_FILES) -> list[str]:

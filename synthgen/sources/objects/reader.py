@@ -14,7 +14,7 @@ from synthgen.images import IMAGE_SUFFIXES
 from synthgen.sample import MAX_INSTANCES, Instances
 from synthgen.sources.base import Proposal
 from synthgen.sources.objects.formats import ObjectOptions
-from synthgen.sources.objects.layout import cells_of, lines_of, pairing_key, plain, split_name, without_kinds
+from synthgen.sources.objects.layout import lines_of, pair, pairing_key, plain, rows_of, split_name, without_kinds
 from synthgen.sources.objects.records import FARTHEST, Box, Corners, Record, Size, pack
 from synthgen.sources.objects.shapes import VOID, Painted, paint_classes
 
@@ -37,12 +37,14 @@ class Reader(ABC):
         found = files_under(self.root, IMAGE_SUFFIXES | self.suffixes)
         self.images = [file for file in found if suffix(file) in IMAGE_SUFFIXES]
         self.others = [file for file in found if suffix(file) not in IMAGE_SUFFIXES]
+        self.excluded = options.excluded(self.images)
         self.records: dict[str, Record] = {}  # by image
         self.unlabelled: dict[str, str | None] = {}  # image -> its split
         self.names: list[str] = []  # of the classes, in the source's order
         self.seen_names: set[str] = set()
         self.attributes: set[str] = set()
         self.has: tuple[str, ...] = ("boxes",)  # what `read` can ask for and still get every labelled image
+        self.has_keypoints = False
         self.notes: list[str] = []
         self.shaped = Counter[bool]()  # boxes with and without a polygon or mask
         self._flat: list[str] = []
@@ -84,9 +86,11 @@ class Reader(ABC):
         if not self.wants_shapes and (unread := [kind for kind in self.has if kind != "boxes"]):
             self.notes.append(f"only its boxes are read. For its masks too, give 'read: [{', '.join(unread)}]'.")
         if self.wants_shapes and self.shaped[False]:
-            if not self.shaped[True]:
+            if not self.shaped[True] and not any(self.bad):
                 raise InputError(f"{self.root}: its boxes have no polygons or masks. Give 'read: [boxes]'.")
             self.notes.append(f"{self.shaped[False]:,} box(es) have no polygon or mask, so no pixel is theirs.")
+        if self.has_keypoints:
+            self.notes.append("its keypoints are not read.")
         self.others = []
 
     def proposal(self) -> Proposal | None:
@@ -120,9 +124,16 @@ class Reader(ABC):
         """Whether one of a sample of these files starts like this."""
         for file in files[:: len(files) // _SNIFFED + 1]:
             with suppress(InputError):
-                if any(pattern.fullmatch(" ".join(cells_of(line))) for _, line in lines_of(self.root / file)[:1]):
+                if any(pattern.fullmatch(" ".join(cells)) for _, cells in rows_of(self.root / file)[:1]):
                     return True
         return False
+
+    def pair(self, images: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
+        """Image -> label file. Of two images that could have one, a recipe may exclude the wrong one."""
+        pairs, doubts = pair(images, labels)
+        for image, reason in (pair([i for i in images if i not in self.excluded], labels)[1] if doubts else {}).items():
+            self.bad.add(image, f"{self.root}/{reason}")
+        return pairs
 
     def refuse_orphans(self, labels: Iterable[str], pairs: Mapping[str, str]) -> None:
         paired = set(pairs.values())

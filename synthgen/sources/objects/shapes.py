@@ -1,7 +1,9 @@
 """Polygons and run-length masks to pixels, exactly as pycocotools draws them."""
 
 import math
+import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +11,8 @@ from numpy.typing import NDArray
 
 from synthgen.errors import InputError
 from synthgen.sample import Instances
-from synthgen.sources.objects.records import Box, Corners, Size
+from synthgen.sources.objects.records import Box, Corners, Record, Size
+from synthgen.sources.segmentation.pixels import MaskFile, fitted, read_mask_file
 
 VOID = -1
 _FARTHEST_POINT = 10  # in image sizes; drawing takes memory in proportion to a polygon's perimeter
@@ -57,11 +60,12 @@ def paint_instances(boxes: Sequence[Box], shapes: Sequence[Shape | None], size: 
     instances = np.zeros(size[::-1], np.uint16, order="F")  # pycocotools' order
     for row in sorted(runs, key=lambda row: (not boxes[row].attributes.get("crowd"), -int(mask.area(runs[row])))):
         try:
-            pixels = mask.decode(runs[row])
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # its own use of numpy
+                pixels = mask.decode(runs[row])
         except ValueError:
             raise InputError(f"{label_path}{boxes[row].place}: the mask's counts do not fit its size.") from None
         area = window(corners_of(runs[row]))
-        instances[area][pixels[area].view(bool)] = row + 1
+        instances[area][pixels[area] == 1] = row + 1
     return np.ascontiguousarray(instances)
 
 
@@ -73,6 +77,15 @@ def paint_classes(
     for area in map(window, shapeless):
         classes[area][instances[area] == 0] = VOID
     return classes
+
+
+def mask_file(root: Path, record: Record, position: int, size: Size) -> MaskFile:
+    mask = read_mask_file(root / record.mask_files[position])
+    if record.stated_size is None:
+        return fitted(mask, root / record.file, size[::-1])
+    if (actual := mask.values.shape[1::-1]) != size:
+        raise InputError(f"{mask.path}: the mask is {actual[0]}x{actual[1]}, but {record.file} is {size[0]}x{size[1]}.")
+    return mask
 
 
 def window(corners: Corners) -> tuple[slice, slice]:

@@ -14,7 +14,8 @@ from synthgen.sample import ATTRIBUTES, IGNORE, Objects, Pixels, Sample
 from synthgen.seeds import digest
 from synthgen.sources.bad_files import first_few
 from synthgen.sources.base import FileStream, file_checksum
-from synthgen.sources.objects.reader import TRAIN, Reader, some
+from synthgen.sources.layout import several
+from synthgen.sources.objects.reader import Reader, some
 from synthgen.sources.objects.records import Box, Record, Size
 from synthgen.sources.stored import as_stored
 
@@ -32,9 +33,7 @@ class ObjectFiles(FileStream):
             raise InputError(f"{self.root}: {len(self.classes)} classes, but a mask holds at most {IGNORE}.")
         self._positions = {name: position for position, name in enumerate(reader.names)}
         self._attributes = [name for name in ATTRIBUTES if name in reader.attributes]
-        splits = [record.split or TRAIN for record in self.records]
-        if len(set(splits)) > 1:
-            self.own_splits = splits
+        self.own_splits = several(record.split for record in self.records)
         self.notes = reader.notes if self._labels else []
         if self._labels:
             self.symmetry = options.symmetry(self.classes, self.root)
@@ -139,7 +138,7 @@ def _turned_boxes(path: Path, corners: NDArray[np.float64], stored: Size) -> NDA
 def _chosen(reader: Reader) -> list[Record]:
     """The images that the options ask for, in the order of their files."""
     options, records = reader.options, reader.records
-    excluded = options.excluded(reader.images)
+    excluded = reader.excluded
     reader.bad.forget(excluded)
     unlabelled = {file: split for file, split in reader.unlabelled.items() if file not in excluded}
     if options.unlabelled == "only":

@@ -10,12 +10,13 @@ from xml.parsers.expat import ErrorString
 
 from synthgen.errors import InputError
 from synthgen.files import natural
+from synthgen.sources.legend import Colour
 from synthgen.sources.objects import voc_masks
 from synthgen.sources.objects.formats import Voc
-from synthgen.sources.objects.layout import inside, lines_of, listed_names, pair, shallowest, split_in
+from synthgen.sources.objects.layout import inside, lines_of, listed_names, shallowest, split_in
 from synthgen.sources.objects.reader import BACKGROUND, UNLISTED, Reader
 from synthgen.sources.objects.records import Box, Corners, Record, Size, number
-from synthgen.sources.objects.shapes import Painted
+from synthgen.sources.objects.shapes import Painted, mask_file
 
 _OFFICIAL = (
     *("aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow", "diningtable", "dog"),
@@ -36,7 +37,7 @@ class VocReader(Reader):
         self._first_pixel = options.first_pixel
         self._declared: dict[str, int] = {}  # XML file -> the first pixel of whatever made it
         self._undeclared = 1
-        self._colours: dict[voc_masks.Colour, int] = {}
+        self._colours: dict[Colour, int] = {}
 
     def _xml_files(self) -> list[str]:
         files = [file for file in self.others if file.lower().endswith(".xml")]
@@ -51,7 +52,7 @@ class VocReader(Reader):
         not_photos = set(inside(self.images, "Segmentation[^/]*"))
         images = inside(self.images, "JPEGImages") or [file for file in self.images if file not in not_photos]
         files = {"boxes": self._xml_files()} | {k: inside(self.images, f) for k, f in _MASK_FOLDERS.items()}
-        pairs = {kind: pair(self.root, images, found, self.bad) for kind, found in files.items()}
+        pairs = {kind: self.pair(images, found) for kind, found in files.items()}
         labelled = pairs["boxes"] or pairs["masks"]
         self.has = tuple(kind for kind in pairs if pairs[kind] and pairs[kind].keys() >= labelled.keys()) or self.has
         for kind in self.options.read if self.options.labels else ():
@@ -89,21 +90,23 @@ class VocReader(Reader):
                     "Add a classes.txt with one name a line, from id 0."
                 )
             listed = listed or [BACKGROUND, *_OFFICIAL]
-            self._colours = self._colours or {colour: n for n, colour in enumerate(voc_masks.PALETTE[: len(listed)])}
-        self._mask_classes = len(listed)
+            self._class_reader = voc_masks.class_reader(len(listed), self._colours)
         self.names = listed + sorted(self.seen_names - set(listed), key=natural)
 
     def _label_map(self) -> list[str]:
         """CVAT's and Datumaro's list of name:red,green,blue:parts:actions."""
         names: list[str] = []
         for file in shallowest(self.others, r"(?i)label_?map\.txt")[:1]:
+            if not any(":" in text for _, text in lines_of(self.root / file)):
+                return listed_names(self.root, [file], ".*")
             for line, text in lines_of(self.root / file):
-                if not (entry := re.fullmatch(r"(.+?)(?::(?:(\d+), ?(\d+), ?(\d+))?:[^:]*:[^:]*)?", text)):
+                name, _, rest = text.rpartition(":")[0].rpartition(":")[0].rpartition(":")
+                if not name or not (rgb := re.fullmatch(r"(\d+), ?(\d+), ?(\d+)|", rest)):
                     raise InputError(f"{self.root / file}:{line}: expected name:red,green,blue:parts:actions.")
-                colour = (int(entry[2]), int(entry[3]), int(entry[4])) if entry[2] else None
+                colour = (int(rgb[1]), int(rgb[2]), int(rgb[3])) if rest else None
                 if colour != voc_masks.VOID_COLOUR:
                     self._colours |= {colour: len(names)} if colour else {}
-                    names.append(entry[1])
+                    names.append(name)
         return names
 
     def _content(self, file: str) -> bytes:
@@ -145,14 +148,14 @@ class VocReader(Reader):
         return [(x0 + 1, y0 + 1, x1 + (x1 == x0 + 1), y1 + (y1 == y0 + 1)) for x0, y0, x1, y1 in corners]
 
     def paint(self, record: Record, boxes: Sequence[Box], size: Size) -> Painted:
-        class_file, object_file = (self.root / file if file else None for file in record.mask_files or ("", ""))
-        if not class_file and not object_file:
+        if not record.mask_files:  # a negative
             return voc_masks.empty(size)
-        classes = voc_masks.read_classes(class_file, size, self._mask_classes, self._colours) if class_file else None
-        if not object_file or "instances" not in self.options.read:
+        has_classes, has_objects = record.mask_files
+        classes = voc_masks.read_ids(self._class_reader, mask_file(self.root, record, 0, size)) if has_classes else None
+        if not has_objects or "instances" not in self.options.read:
             return Painted(None, classes)
-        corners = self.in_pixels(record, boxes, size)
-        return voc_masks.read_instances(object_file, size, [box.name for box in boxes], corners, classes, self.names)
+        mask, corners = mask_file(self.root, record, 1, size), self.in_pixels(record, boxes, size)
+        return voc_masks.read_instances(mask, [box.name for box in boxes], corners, classes, self.names)
 
 
 def _xml(path: str, content: bytes) -> ElementTree.Element:

@@ -10,12 +10,11 @@ import orjson
 from synthgen.errors import InputError
 from synthgen.files import read_text
 from synthgen.sources.objects.layout import (
-    cells_of,
     inside,
     lines_of,
     listed_names,
-    pair,
     plain,
+    rows_of,
     shallowest,
     split_in,
     split_name,
@@ -27,7 +26,7 @@ from synthgen.sources.objects.shapes import Painted, paint_instances
 from synthgen.yaml_file import read_yaml
 
 MAX_CLASS_ID = 99_999
-_ROW = re.compile(r"\d[\d.e+]*( -?[\d.,][\d.,e+-]*){4,}", re.I)
+_ROW = re.compile(r"(?=.*[.,])\d[\d.e+]*( -?[\d.,][\d.,e+-]*){4,}", re.I)
 _SPLIT_LISTS = r"(?i)(train|val|valid|test)(20\d\d)?\.txt"
 _NO_SPLITS = {"path", "names", "nc", "download", "backup", "kpt_shape", "flip_idx", "classes", "eval", "results"}
 _FARTHEST = 2  # a share of the image; beyond it, the numbers are pixels or per cent
@@ -44,10 +43,10 @@ class YoloReader(Reader):
 
     def _index(self) -> None:
         config_file, config = self._config()
-        self._has_keypoints = "kpt_shape" in config
+        self.has_keypoints = "kpt_shape" in config
         self.names = self._names(config_file, config)
         texts = [file for file in self.others if file.lower().endswith(".txt")]
-        pairs = pair(self.root, self.images, texts, self.bad)
+        pairs = self.pair(self.images, texts)
         paired = set(pairs.values())
         strays = [file for file in texts if file not in paired]
         self.refuse_orphans([file for file in strays if self.has_first_line([file], _ROW)], pairs)
@@ -58,7 +57,7 @@ class YoloReader(Reader):
             split = sides.get(image, UNLISTED) if sides else split_in(posixpath.dirname(image))
             if image in pairs:
                 with self.bad.trying(image):
-                    boxes = [self._box(pairs[image], *line) for line in lines_of(self.root / pairs[image])]
+                    boxes = [self._box(pairs[image], *row) for row in rows_of(self.root / pairs[image])]
                     self.add(Record(image, split, pairs[image]), boxes)
             elif image in photos:
                 self.unlabelled[image] = split
@@ -117,10 +116,10 @@ class YoloReader(Reader):
                     else:
                         self.bad.add(f"{place}:{line}", f"{path}:{line}: the image {text} is missing.")
 
-    def _box(self, file: str, line: int, text: str) -> Box:
+    def _box(self, file: str, line: int, row: list[str]) -> Box:
         where = f"{self.root}/{file}:{line}"
-        label, *values = (number(cell, "each value", where) for cell in cells_of(text) or [""])
-        values = values[:4] if self._has_keypoints else values
+        label, *values = (number(cell, "each value", where) for cell in row)
+        values = values[:4] if self.has_keypoints else values
         if len(values) < 4 or (len(values) > 5 and len(values) % 2):
             raise InputError(
                 f"{where}: has {len(values) + 1} values. Expected a class id, then the centre's x and y, the width and "
