@@ -100,7 +100,7 @@ def test_nothing_is_unpacked_outside(cli, recipe, make_folders, here, name, kind
     make_folders()
     error = cli("build", recipe(_tar((name.format(here=here), kind, link.format(here=here)))), code=2).err
     assert "photos.tar: " in error and not Path("escaped").exists()
-    assert not [path for path in (here.parent / "cache").rglob("*.png")]
+    assert not list((here.parent / "cache").rglob("*.png"))
 
 
 def test_a_zip_link_cannot_lead_outside(cli, recipe, here):

@@ -7,12 +7,21 @@ from typing import Annotated
 import typer
 
 from synthgen import __version__
-from synthgen.cli import build, evaluate, export, recipes
+from synthgen.cli import build, evaluate, export, inspect, recipes
 from synthgen.cli.output import say
 from synthgen.errors import SynthgenError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (recipes.init, recipes.check, build.build, build.fit, evaluate.evaluate, export.export, recipes.schema):
+for command in (
+    recipes.init,
+    inspect.inspect,
+    recipes.check,
+    build.build,
+    build.fit,
+    evaluate.evaluate,
+    export.export,
+    recipes.schema,
+):
     app.command()(command)
 
 

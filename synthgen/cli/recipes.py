@@ -8,7 +8,9 @@ from typing import Annotated
 import typer
 
 from synthgen.cli.arguments import RecipePath, Settings
-from synthgen.cli.output import say, shown
+from synthgen.cli.inspect import Format
+from synthgen.cli.output import counted, progress, say, shown
+from synthgen.errors import InputError
 
 
 def check(path: RecipePath, settings: Settings = None) -> None:
@@ -26,11 +28,29 @@ def schema() -> None:
     say(json.dumps(recipe_schema(), separators=(",", ":")))
 
 
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or existing folder.")]) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or existing folder.")],
+    source: Annotated[
+        str | None, typer.Option("--from", metavar="PATH", help="Also write a recipe for this folder, archive or URL.")
+    ] = None,
+    format_name: Format = None,
+) -> None:
     """Make a project: git, DVC and starter recipes. Existing files stay as they are."""
     from synthgen.build.starter import DEFAULT_RECIPE, start_project
 
+    if format_name and source is None:
+        raise InputError("--format says how to read --from PATH, and none was given.")
+    draft = None
+    if source is not None:
+        from synthgen.build.first_recipe import draft_recipe
+
+        draft = draft_recipe(source, format_name, folder, progress)
     start_project(folder)
     say(f"{shlex.quote(str(folder.resolve()))} is a synthgen project, with starter recipes in recipes/.")
+    recipe = draft.save(folder / "recipes").name if draft else DEFAULT_RECIPE
+    if draft:
+        say(f"recipes/{recipe} reads {counted(draft.images, 'image')} as {draft.format}.")
+        if draft.left_out:
+            say(f"It leaves out files with {counted(draft.left_out, 'problem')}, which `synthgen inspect` lists.")
     enter = "" if folder.samefile(".") else f"cd {shown(folder)} && "
-    say(f"Next: {enter}synthgen build recipes/{DEFAULT_RECIPE}")
+    say(f"Next: {enter}synthgen build recipes/{recipe}")

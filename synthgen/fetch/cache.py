@@ -22,7 +22,7 @@ def fetch(origin: Origin, progress: Progress, keeps: Callable[[Path], bool]) -> 
     if path.is_file():
         if keeps(path):
             return path
-        path = _unpacked(path, origin, progress)
+        path = unpacked(path, str(origin.local or origin.name), origin.sha256 or checksum(path), progress)
         if inside is None and len(entries := visible(path)) == 1 and entries[0].is_dir():
             return path / entries[0].name
     for step in Path(inside or ".").parts:
@@ -77,18 +77,20 @@ def _checked_out(origin: Origin, progress: Progress) -> Path:
     return path
 
 
-def _unpacked(archive: Path, origin: Origin, progress: Progress) -> Path:
+def unpacked(archive: Path, name: str, sha256: str, progress: Progress) -> Path:
+    """`name` is what messages call the archive."""
+
     def fill(draft: Path) -> None:
         from synthgen.fetch.archive import unpack
 
         shutil.rmtree(draft)
         draft.mkdir()
         try:
-            with progress(f"Unpacking {origin.name}", 1) as advance:
-                unpack(archive, draft, str(origin.local or origin.name))
+            with progress(f"Unpacking {Path(name).name}", 1) as advance:
+                unpack(archive, draft, name)
                 advance(1)
         except BaseException:
             shutil.rmtree(draft, ignore_errors=True)
             raise
 
-    return _cached("unpacked", origin.sha256 or checksum(archive), fill)
+    return _cached("unpacked", sha256, fill)

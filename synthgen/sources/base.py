@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
 from synthgen.component import Advance, Context, Flips, Progress, StreamOptions
 from synthgen.errors import InputError, nearest
@@ -76,6 +76,7 @@ class SourceOptions(Flips, StreamOptions):
     """Whether to leave out corrupt images and those with broken labels. The dataset's card lists them."""
 
     _fetched: Path | None = None
+    _bad_files: list[BadFiles] = PrivateAttr(default_factory=list)
 
     @property
     def has_own_splits(self) -> bool:
@@ -122,7 +123,12 @@ class SourceOptions(Flips, StreamOptions):
         return _readable(stream, self.bad_files(), context.progress) if self.skip_bad_files else stream
 
     def bad_files(self) -> BadFiles:
-        return BadFiles(self.path, self.skip_bad_files)
+        self._bad_files.append(bad := BadFiles(self.path, self.skip_bad_files))
+        return bad
+
+    def skipped(self) -> dict[str, str]:
+        """With skip_bad_files, all that opening has found, even if that left nothing to read."""
+        return {file: reason for bad in self._bad_files for file, reason in bad.settle().items()}
 
     def map_classes(self, names: Sequence[str]) -> tuple[tuple[str, ...], list[int | None]]:
         """The classes after the map, and for each of `names` its id among them, or None if it is dropped."""
@@ -137,9 +143,9 @@ class SourceOptions(Flips, StreamOptions):
         return tuple(ids), [None if name is None else ids[name] for name in mapped]
 
     def excluded(self, files: Sequence[str]) -> set[str]:
-        found: set[str] = set()
-        for pattern in self.exclude:
-            if not (matches := {file for file in files if file == pattern or fnmatchcase(file, pattern)}):
+        found = set(self.exclude).intersection(files)
+        for pattern in [pattern for pattern in self.exclude if pattern not in found]:
+            if not (matches := {file for file in files if fnmatchcase(file, pattern)}):
                 raise InputError(f"{self.path}: exclude names '{pattern}', but no image has such a path here.")
             found |= matches
         return found
@@ -174,10 +180,14 @@ class FileStream(Stream):
         """
         return self.read(index)
 
+    def content(self, index: int) -> bytes | None:
+        """The image's bytes, where it is not a file of its own."""
+        return None
+
     def read_stored(self, index: int, image_format: str) -> Sample:
         from synthgen.sources.stored import as_stored
 
-        if (stored := as_stored(f"{self.root}/{self.files[index]}", image_format)) is None:
+        if (stored := as_stored(f"{self.root}/{self.files[index]}", image_format, self.content(index))) is None:
             return self.read(index)
         sample = self.labelled(index, stored.blank)
         is_whole_file = sample.image.shape == stored.blank.shape  # a format may cut its images

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from synthgen.component import Context
 from synthgen.errors import InputError
-from synthgen.files import files_under, suffix, visible
+from synthgen.files import files_under, natural, suffix, visible
 from synthgen.images import IMAGE_SUFFIXES, read_image
 from synthgen.sample import Pixels, Sample
 from synthgen.sources.bad_files import BadFiles
@@ -31,15 +31,16 @@ class Folders(_PlainFolder):
 
     @classmethod
     def recognise(cls, folder: Path) -> Proposal | None:
-        top = folder / next(iter(split_folders(folder)), "")
-        filled = [name for name in subfolders(top).values() if _holds_images(top / name)]
-        return Proposal(certainty=1) if len(filled) > 1 and "images" not in subfolders(top) else None
+        tops = [folder / name for name in split_folders(folder)] or [folder]
+        filled = {lower for top in tops for lower, name in subfolders(top).items() if _holds_images(top / name)}
+        return Proposal(certainty=1) if len(filled) > 1 and "images" not in filled else None
 
     def open(self, context: Context) -> FileStream:
         bad, classes = self.bad_files(), dict[str, list[str]]()
         for split in [f"{name}/" for name in split_folders(self.path)] or [""]:
             for name, files in _classes_in(self.path, split, IMAGE_SUFFIXES, bad).items():
                 classes.setdefault(name, []).extend(files)
+        classes = {name: classes[name] for name in sorted(classes, key=natural)}
         _refuse_other_layout(self.path, classes)
         names, ids = self.map_classes(list(classes))
         excluded = self.excluded([file for files in classes.values() for file in files])

@@ -10,7 +10,7 @@ from synthgen.errors import InputError
 from synthgen.files import files_under, suffix
 from synthgen.images import IMAGE_SUFFIXES, read_image
 from synthgen.sample import Sample
-from synthgen.sources.base import FileStream, SourceOptions, file_checksum, first_few
+from synthgen.sources.base import FileStream, SourceOptions, readable_checksums
 from synthgen.sources.table import Row, read_table
 
 _BORDER, _LEAST_BORDER = 0.1, 5  # around the sign in GTSRB's and BelgiumTS's files: a share of its size, and pixels
@@ -37,12 +37,13 @@ class _SignPhotos(FileStream):
     has_header: ClassVar[bool] = True
 
     def __init__(self, options: SourceOptions) -> None:
-        self.root, self.notes = options.path, []
+        self.root, self.notes, self._bad = options.path, [], options.bad_files()
         self.classes, self._ids = options.map_classes([str(number) for number in range(self.class_count)])
         photos = [photo for photo in self._listed(options) if self._ids[photo.label] is not None]
-        if not photos:
+        checksums = readable_checksums(self.root, (photo.file for photo in photos), self._bad)
+        self.skipped = self._bad.settle()
+        if not (photos := [photo for photo in photos if photo.file not in self.skipped]):
             raise InputError(f"{self.root}: no images are left after class_map and exclude.")
-        checksums = {photo.file: file_checksum(self.root, photo.file) for photo in photos}
         self.photos = self._distinct(photos, checksums)
         files = [photo.file for photo in self.photos]
         super().__init__(self.root, files, [checksums[file] for file in files])
@@ -80,11 +81,12 @@ class _SignPhotos(FileStream):
         for table in tables:
             own_split = _split_named(table) or "train"
             for row in read_table(self.root / table, self.columns, header=self.has_header):
-                photo = _Photo(row, _image_of(row, table, by_name), self._label(row, table), own_split)
-                if (first := photos.setdefault(photo.file, photo)).label != photo.label:
-                    where = f"{first.row.path.name}:{first.row.line}"
-                    raise row.error(f"{photo.file} has the class {photo.label} here, but {first.label} at {where}.")
-        excluded = options.excluded(images)
+                with self._bad.trying(f"{table}:{row.line}"), self._bad.trying(file := _image_of(row, table, by_name)):
+                    photo = _Photo(row, file, self._label(row, table), own_split)
+                    if (first := photos.setdefault(file, photo)).label != photo.label:
+                        where = f"{first.row.path.name}:{first.row.line}"
+                        raise row.error(f"{file} has the class {photo.label} here, but {first.label} at {where}.")
+        self._bad.forget(excluded := options.excluded(images))
         self._explain([file for file in images if file not in photos and file not in excluded], tables)
         return [photos[file] for file in images if file in photos and file not in excluded]
 
@@ -102,7 +104,9 @@ class _SignPhotos(FileStream):
             return
         in_test = all(_split_named(posixpath.dirname(file)) == "test" for file in unlisted)
         if not in_test or "test" in map(_split_named, tables):
-            raise InputError(first_few([f"{self.root / file}: no table lists this image." for file in unlisted]))
+            for file in unlisted:
+                self._bad.add(file, f"{self.root / file}: no table lists this image.")
+            return
         folder = posixpath.commonpath([posixpath.dirname(file) for file in unlisted])
         self.notes = [*self.notes, f"{folder} is not read, because the table of its labels is missing."]
 

@@ -20,11 +20,11 @@ class Stored(NamedTuple):
     blank: Pixels  # stands in for the pixels: their shape, and no memory
 
 
-def as_stored(path: Path | str, image_format: str) -> Stored | None:
+def as_stored(path: Path | str, image_format: str, content: bytes | None = None) -> Stored | None:
     """The file, if it is whole, upright, 8-bit RGB and in this format. Otherwise decoding converts it or names it."""
     name, signature = _FORMATS[image_format]
     try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        with open(path, "rb", buffering=0) if content is None else io.BytesIO(content) as file:  # noqa: PTH123
             if file.read(len(signature)) != signature:
                 return None
             content = signature + file.read()

@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,7 @@ class Row:
     path: Path
     line: int
     cells: Mapping[str, str]
+    separator: str = ""
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.path}:{self.line}: {message}")
@@ -38,6 +39,20 @@ class Row:
             raise self.error(f"{column} should be a whole number, not {self.cells[column]!r:.60}.")
         return int(number[1])
 
+    def number(self, column: str) -> float:
+        text = self.text(column)
+        if not re.fullmatch(r"[+-]?([0-9]{1,9}([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?", text):
+            raise self.error(f"{column} should be a number, not {text!r:.60}.")
+        if self.separator == "," and re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", text):
+            raise self.error(f"{column} is {text}, whose comma may mark decimals or thousands. Write it without one.")
+        return float(text.replace(",", "."))
+
+
+def header_of(path: Path, known: Collection[str]) -> list[str]:
+    """The column names, in `plain` form, of the first line that has most of the `known` ones."""
+    cuts = (cells for _, _, cells in _top(io.StringIO(read_text(path)).readlines(1 << 16)))
+    return max(cuts, key=lambda cells: (len(set(cells) & set(known)), len(set(cells) - {""}) > 1), default=[])
+
 
 def read_table(path: Path, columns: Sequence[str], *, header: bool = True) -> Iterator[Row]:
     """The rows' cells in these columns, which a header names in any order, case and punctuation.
@@ -46,7 +61,7 @@ def read_table(path: Path, columns: Sequence[str], *, header: bool = True) -> It
     """
     lines = io.StringIO(read_text(path)).readlines()
     start, separator, names = _header(path, lines, columns) if header else _first_row(path, lines, columns)
-    places = {column: names.index(_plain(column)) for column in columns}
+    places = {column: names.index(plain(column)) for column in columns}
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
     line = start + 1
     try:
@@ -57,13 +72,13 @@ def read_table(path: Path, columns: Sequence[str], *, header: bool = True) -> It
                     raise InputError(
                         f"{path}:{line}: expected {len(names)} cells separated by {separator!r}, found {len(cells)}."
                     )
-                yield Row(path, line, {column: cells[place] for column, place in places.items()})
+                yield Row(path, line, {column: cells[place] for column, place in places.items()}, separator)
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{path}:{line}: {error}. Is a quote left open?") from None
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
@@ -71,18 +86,18 @@ def _top(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
     """The first lines, cut at each separator in turn."""
     for (index, line), separator in itertools.product(enumerate(lines[:_TOP_LINES]), _SEPARATORS):
         cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
-        yield index, separator, [_plain(cell) for cell in cells]
+        yield index, separator, [plain(cell) for cell in cells]
 
 
 def _header(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     def missing(names: list[str]) -> list[str]:
-        return [column for column in columns if _plain(column) not in names]
+        return [column for column in columns if plain(column) not in names]
 
     index, separator, names = min(_top(lines), key=lambda cut: len(missing(cut[2])), default=(0, "", []))
     if lacking := missing(names):
         raise InputError(f"{path}:{index + 1}: expected a header with {', '.join(columns)}. {lacking[0]} is missing.")
     for column in columns:
-        if names.count(_plain(column)) > 1:
+        if names.count(plain(column)) > 1:
             raise InputError(f"{path}:{index + 1}: two columns are named {column}.")
     return index + 1, separator, names
 
@@ -90,5 +105,5 @@ def _header(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[i
 def _first_row(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     for index, separator, cells in _top(lines):
         if len(cells) >= len(columns) and any(map(str.isdigit, cells[1:])):
-            return index, separator, [_plain(column) for column in columns]
+            return index, separator, [plain(column) for column in columns]
     raise InputError(f"{path}:1: expected rows of {';'.join(columns)}.")

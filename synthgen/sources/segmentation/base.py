@@ -1,0 +1,53 @@
+"""What the formats with masks share."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from synthgen.component import Context
+from synthgen.errors import InputError
+from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.choices import label_fields
+from synthgen.sources.segmentation.layouts import Layout
+
+if TYPE_CHECKING:
+    from synthgen.sources.segmentation.pixels import MaskFile
+
+
+class Segmented(SourceOptions):
+    @property
+    def labels(self) -> frozenset[str]:
+        return frozenset({"mask"})
+
+    @property
+    def has_own_splits(self) -> bool:
+        return True
+
+    @abstractmethod
+    def layout(self) -> Layout: ...
+
+    def open(self, context: Context) -> FileStream:
+        from synthgen.sources.segmentation.stream import MaskedFiles
+
+        return MaskedFiles(self, self.layout())
+
+
+class WithInstances(Segmented):
+    read: tuple[Literal["masks", "boxes", "instances"], ...] = Field(("masks",), min_length=1)
+    """What to read: any of masks, boxes and instances. Instances come with their boxes."""
+
+    @property
+    def labels(self) -> frozenset[str]:
+        return label_fields(self.read)
+
+
+def peek(path: Path) -> "MaskFile | None":
+    """A mask, to tell a format's variants apart by. A corrupt one is named when it is read."""
+    from synthgen.sources.segmentation.pixels import read_mask_file
+
+    try:
+        return read_mask_file(path)
+    except InputError:
+        return None
