@@ -25,7 +25,7 @@ def build(cli, read_samples, read_index):
 
 def test_ids_with_gaps_become_classes_in_their_order(build):
     image("data/train2017/a.jpg"), image("data/train2017/b.jpg")
-    boxes = [{"category_id": number, "bbox": [1.07, 2, 3, 4.5]} for number in (90, 0, 3)]
+    boxes = [{"category_id": number, "bbox": [1.07, 2, 3, 4.5]} for number in (90, 0.0, "3")]
     coco(FILE, boxes, ["a.jpg", "b.jpg"], {90: "brush", 0: "person", 3: "car"})
     a, b = (samples := build("coco"))["train2017/a.jpg"], samples["train2017/b.jpg"]
     assert build.index["classes"] == ["person", "car", "brush"]

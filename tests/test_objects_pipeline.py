@@ -106,6 +106,16 @@ def test_crops_show_their_boxes_and_keep_to_their_side(cli, write, read_samples,
     assert not {sample["json"]["source"] for sample in train} & {sample["json"]["source"] for sample in test}
 
 
+def test_a_class_that_only_the_held_out_side_has_gets_an_id(cli, write, read_samples):
+    for split, name in (("train", "sign"), ("test", "car")):
+        image(f"data/{split}/a.jpg")
+        voc(f"data/{split}/a.xml", [(name, (1, 1, 9, 9))])
+    parts = "sources: {s: {format: voc, path: data}}, generators: {c: {type: crop, from: s}}"
+    splits = "splits: {train: [{from: c}], test: [{from: c}]}"
+    cli("build", write("r.yaml", f"{{name: set, {parts}, {splits}}}"), "--out", "out")
+    assert [(sample["json"]["class"], sample["cls"]) for sample in read_samples("out")] == [("car", 1), ("sign", 0)]
+
+
 def test_crowds_are_not_cropped_and_margins_end_at_the_edge(cli, write, read_samples):
     image("data/a.jpg")
     coco("data/a.json", [{"bbox": [0, 0, 9, 9], "iscrowd": 1}, {"bbox": [0, 5, 10, 10]}])

@@ -1,16 +1,19 @@
 """A dataset's class ids."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
+from synthgen.build.streams import Opened
 from synthgen.errors import InputError, nearest
 from synthgen.recipe.model import Recipe
-from synthgen.sample import IGNORE, Stream
+from synthgen.sample import IGNORE
 
 
-def dataset_classes(recipe: Recipe, streams: Mapping[str, Stream], previous: Sequence[str]) -> list[str]:
+def dataset_classes(recipe: Recipe, opened: Opened, previous: Sequence[str]) -> list[str]:
     """The recipe's classes, or else the previous version's with any new ones appended."""
     used = {entry.stream for entries in recipe.splits.values() for entry in entries}
-    found = {name: stream for stream in streams if stream in used for name in streams[stream].classes}
+    # A stream may have a class on one split's side only. Those come after the ones that it trains on.
+    views = [opened.streams, *opened.by_split.values()]
+    found = {name: stream for view in views for stream in view if stream in used for name in view[stream].classes}
     if recipe.classes:
         classes = list(recipe.classes)
         for name, stream in found.items():

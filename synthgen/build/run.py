@@ -42,7 +42,7 @@ def build(recipe: Recipe, target: Destination, workers: int, device: str, progre
         opened = open_splits(recipe, target.models, device, progress)
         streams = opened.streams
         previous = index.classes if index and index.name == recipe.name and target.kind != "trial" else []
-        classes = dataset_classes(recipe, streams, target.stored_classes(recipe.name) or previous)
+        classes = dataset_classes(recipe, opened, target.stored_classes(recipe.name) or previous)
         inputs = [(stream.digest, stream.symmetry) for view in opened.by_split.values() for stream in view.values()]
         fingerprint = digest(__version__, recipe.description, classes, inputs, opened.notes, opened.skipped)
         was_current = index is not None and index.fingerprint == fingerprint and index.is_intact(folder)

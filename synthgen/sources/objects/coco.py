@@ -101,7 +101,7 @@ class CocoReader(Reader):
         document.annotations = None
         split, folders, seen = _split(file), _image_folders(file), set()
         for image in document.images:
-            key = str(image.id)
+            key = coco_json.key(image.id)
             if key in seen:
                 raise InputError(f"{path}: two images have the id {key}, so their annotations cannot be told apart.")
             seen.add(key)
@@ -141,9 +141,9 @@ class CocoReader(Reader):
             record.mask_files = (f"{record.label_file[:-5]}/{plain(annotation.file_name)}",) * self.wants_shapes
         for segment in annotation.segments_info or () if is_panoptic else [annotation]:
             place = f": annotation {segment.id}"
-            if (name := names.get(str(segment.category_id))) is None:
+            if (name := names.get(coco_json.key(segment.category_id))) is None:
                 raise InputError(f"{path}{place}: the category_id {segment.category_id} is not under categories.")
-            shape = str(segment.id).encode() if is_panoptic else segment.shape()
+            shape = coco_json.key(segment.id).encode() if is_panoptic else segment.shape()
             self.has_keypoints |= len(segment.keypoints) > len("null")
             self.shaped[bool(shape)] += 1
             if segment.bbox and len(segment.bbox) == 4:

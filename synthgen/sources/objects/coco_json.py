@@ -13,7 +13,7 @@ from synthgen.errors import InputError
 from synthgen.sample import ATTRIBUTES
 from synthgen.sources.objects.shapes import Shape
 
-Id = int | str
+Id = int | float | str
 Side = Annotated[int, Meta(ge=1, le=65535)]
 Decoded = TypeVar("Decoded")
 
@@ -48,7 +48,7 @@ class Annotation(Struct, gc=False):
     bbox: list[float] | None = None
     segmentation: Raw = Raw()
     keypoints: Raw = Raw()
-    iscrowd: bool | None = None
+    iscrowd: bool | float | None = None
     score: float | None = None
     attributes: Any = None  # CVAT's and Datumaro's
     file_name: str = ""
@@ -82,6 +82,11 @@ _SHAPE: "msgspec.json.Decoder[list[list[float] | float] | _Runs]" = msgspec.json
 )
 
 
+def key(id_: Id | None) -> str:
+    """3, "3" and, from a table, 3.0 are one id."""
+    return str(int(id_) if isinstance(id_, float) and id_.is_integer() else id_)
+
+
 def read(path: str) -> Document:
     try:
         content = Path(path).read_bytes()
@@ -105,14 +110,14 @@ def read(path: str) -> Document:
 def category_names(document: Document, path: str) -> dict[str, str]:
     names: dict[str, str] = {}
     for category in document.categories:
-        name = str(category.name) or str(category.id)
-        if (first := names.setdefault(str(category.id), name)) != name:
+        name = str(category.name) or key(category.id)
+        if (first := names.setdefault(key(category.id), name)) != name:
             raise InputError(f"{path}: the category id {category.id} is both '{first}' and '{name}'.")
     return names
 
 
 def image_id(raw: Raw, path: str) -> str:
-    return str(_decode(_OWNER, raw, path).image_id)
+    return key(_decode(_OWNER, raw, path).image_id)
 
 
 def annotation(raw: Raw, path: str) -> Annotation:

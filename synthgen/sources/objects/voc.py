@@ -128,8 +128,10 @@ class VocReader(Reader):
             places = [f": object {position}" for position in range(1, len(objects) + 1)]
         boxes = [_box(element, path, place) for element, place in zip(objects, places, strict=True)]
         database = root.findtext("source/database", "").strip().lower()
-        if database == "unknown" or "voc" in database:
-            self._declared[record.label_file] = int(database != "unknown")
+        if "voc" in database:
+            self._declared[record.label_file] = 1
+        elif database == "unknown" or root.find("path") is not None:  # labelImg, CVAT and their like
+            self._declared[record.label_file] = 0
         elif any(min(box.corners[:2]) < 0 for box in boxes):
             self._undeclared = 0
         return boxes
