@@ -90,6 +90,12 @@ def test_yolo_refuses_a_split_whose_labels_trainers_would_miss(cli):
     assert "'images' another meaning" in cli("export", store({"images": [scene(0)]}), "--to", "yolo", code=2).err
 
 
+def test_yolo_writes_no_empty_split(cli):
+    store(streets() | {"val": [scene(0, [(1, 1, 9, 9)], [0], crowd=[True])]})
+    assert "val has only crowd regions" in cli("export", "data", "--to", "yolo", code=2).err
+    assert not Path("made-yolo").exists()
+
+
 def test_voc_is_one_based_with_crowds_as_difficult(cli):
     splits = streets(instances=True, mask=True)
     out = cli("export", store(splits), "--to", "voc").out

@@ -51,7 +51,7 @@ def round_trip(cli, build, read_index):
             sources = {split: source | {"path": f"{to}/{split}"} for split in index["splits"]}
         # Folders have no order of their own.
         order = {"classes": index["classes"]} if to == "folders" else {}
-        again = build(f"from_{to}", sources, index["splits"]["train"]["members"][0], **order)
+        again = build(f"from_{to}", sources, next(iter(index["splits"].values()))["members"][0], **order)
         further = ["DontCare"] if to == "kitti" else []
         assert read_index(again)["classes"] in (index["classes"], index["classes"] + further)
         for split in index["splits"]:
@@ -154,9 +154,10 @@ BOXES = {to: ["boxes"] for to in KEPT}
             ["train"],
             {"masks": ["masks"], "voc": ["masks"]},
         ),
+        ("formats/bdd100k", {"format": "bdd100k"}, ["train"], {"masks": ["masks"]}),
         ("signs/germany/photos", {"format": "folders"}, ["train"], {"folders": []}),
     ],
-    ids=["tinycoco", "dawn", "gtsdb", "kitti", "camvid", "gtsrb"],
+    ids=["tinycoco", "dawn", "gtsdb", "kitti", "camvid", "bdd100k", "gtsrb"],
 )
 def test_real_datasets(shared, build, round_trip, path, source, splits, targets):
     source = source | {"path": shared / path} | ({"classes": shared / source["classes"]} if "classes" in source else {})

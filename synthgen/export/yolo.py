@@ -20,7 +20,6 @@ class Yolo(Writer):
     def write(self, split: str, samples: Iterator[Stored]) -> None:
         if split in _RESERVED:
             raise InputError(f"YOLO gives the name '{split}' another meaning. Rename that split in the recipe.")
-        self.draft.folder(f"images/{split}")
         for sample in samples:
             facts, (width, height) = sample.facts, sample.size
             rows = [
@@ -36,6 +35,11 @@ class Yolo(Writer):
                 continue
             self.draft.write(f"images/{split}/{sample.file}", sample.image)
             self.draft.write(f"labels/{split}/{sample.key}.txt", lines(rows))
+        if self.left_out[split] == self.index.splits[split].count:
+            raise InputError(
+                f"The split {split} has only crowd regions, which YOLO cannot hold. "
+                "Use --to coco, or choose other splits with --split."
+            )
 
     def finish(self) -> None:
         folders = {split: f"images/{split}" for split in self.splits}
