@@ -9,6 +9,11 @@ from pathlib import Path
 
 from synthgen.errors import InputError
 
+# HEIC is listed so that a phone's photos are named as unreadable, and not passed over.
+IMAGE_SUFFIXES = frozenset(
+    {".png", ".jpg", ".jpeg", ".jfif", ".ppm", ".pgm", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".jp2"}
+    | {".heic", ".heif"}
+)
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
 
 

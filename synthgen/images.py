@@ -12,15 +12,11 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from synthgen.errors import InputError
+from synthgen.files import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from synthgen.sample import Pixels
 
 MAX_PIXELS = 120_000_000
 _FORMATS = ("PNG", "JPEG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000")
-# HEIC is listed so that a phone's photos are named as unreadable, and not passed over.
-IMAGE_SUFFIXES = frozenset(
-    {".png", ".jpg", ".jpeg", ".jfif", ".ppm", ".pgm", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".jp2"}
-    | {".heic", ".heif"}
-)
 _QUARTER_TURNS = {5: (1, 1), 6: (1, -1), 7: (-1, -1), 8: (-1, 1)}  # the steps through a transposed image
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit

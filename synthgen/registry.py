@@ -1,37 +1,50 @@
 """Every source format and generator type. A new one is a file and a line here."""
 
+from collections.abc import Iterator, Mapping
+from pkgutil import resolve_name
+
 from synthgen.component import StreamOptions
 from synthgen.generators.crop import Crop
 from synthgen.generators.dcgan.options import Dcgan
 from synthgen.generators.signs.options import RenderSigns
-from synthgen.sources.folders import Folders, Images
-from synthgen.sources.listed import Csv
-from synthgen.sources.objects.formats import OBJECT_FORMATS
-from synthgen.sources.segmentation.bdd100k import Bdd100k
-from synthgen.sources.segmentation.camvid import CamVid
-from synthgen.sources.segmentation.cityscapes import Cityscapes, Gta5, KittiMasks
-from synthgen.sources.segmentation.masks import Masks
-from synthgen.sources.segmentation.synthia import Synthia
-from synthgen.sources.shards import WebDataset
-from synthgen.sources.signs import BelgiumTs, Gtsrb, Tsrd
 
-FORMATS: dict[str, type[StreamOptions]] = {
-    "folders": Folders,
-    "images": Images,
-    "masks": Masks,
-    "cityscapes": Cityscapes,
-    "camvid": CamVid,
-    "bdd100k": Bdd100k,
-    "gta5": Gta5,
-    "synthia": Synthia,
-    "kitti_masks": KittiMasks,
-    "gtsrb": Gtsrb,
-    "belgiumts": BelgiumTs,
-    "tsrd": Tsrd,
-    **OBJECT_FORMATS,
-    "csv": Csv,
-    "webdataset": WebDataset,
+Kinds = Mapping[str, type[StreamOptions]]
+
+_FORMATS = {
+    "folders": "folders:Folders",
+    "images": "folders:Images",
+    "masks": "segmentation.masks:Masks",
+    "cityscapes": "segmentation.cityscapes:Cityscapes",
+    "camvid": "segmentation.camvid:CamVid",
+    "bdd100k": "segmentation.bdd100k:Bdd100k",
+    "gta5": "segmentation.cityscapes:Gta5",
+    "synthia": "segmentation.synthia:Synthia",
+    "kitti_masks": "segmentation.cityscapes:KittiMasks",
+    "gtsrb": "signs:Gtsrb",
+    "belgiumts": "signs:BelgiumTs",
+    "tsrd": "signs:Tsrd",
+    "csv": "listed:Csv",
+    "webdataset": "shards:WebDataset",
 }
+_OBJECT_FORMATS = "synthgen.sources.objects.formats:OBJECT_FORMATS"
+
+
+class _Formats(Kinds):
+    """A format is imported when a recipe names it, so that having many slows no command."""
+
+    def __getitem__(self, name: str) -> type[StreamOptions]:
+        if name in _FORMATS:
+            return resolve_name(f"synthgen.sources.{_FORMATS[name]}")
+        return resolve_name(_OBJECT_FORMATS)[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*_FORMATS, *resolve_name(_OBJECT_FORMATS)])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+FORMATS: Kinds = _Formats()
 GENERATORS: dict[str, type[StreamOptions]] = {"render_signs": RenderSigns, "dcgan": Dcgan, "crop": Crop}
 
 # A recipe's section -> the key that picks a kind there, and the kinds.

@@ -111,6 +111,7 @@ def test_imagenet_lists(read_source, write):
         ("file,label\na/1.png,cat\na/1.png,dog", "t.csv:3: a/1.png has the class 'dog' here, but 'cat' at"),
         ("file,label\na/1.png,", "t.csv:2: label is empty"),
         ('file,x0,y0,x1,y1\na/1.png,0,0,"1,234",2', "t.csv:2: x1 is 1,234, whose comma"),
+        ("file;x0;y0;x1;y1\na/1.png;0;0;1.100;2", "t.csv:2: x1 is 1.100, whose point"),
         ("file,x0,y0,x1,y1\na/1.png,3,0,2,2", "t.csv:2: the box from (3, 0) to (2, 2) is empty"),
         ("file,x0,y0,x1,y1\na/1.png,0,0,nan,2", "t.csv:2: x1 should be a number"),
         ("file,x0,y0,x1,y1\na/1.png,8,0,9,2", "t.csv:2: the box 8, 0, 9, 2 holds none of a/1.png"),
@@ -126,7 +127,7 @@ def test_faults_name_the_line(read_source, write, text, message):
 @given(st.floats(-1e6, 1e6), st.sampled_from(["{!r}", "{:.4f}", "{:E}"]), st.sampled_from(".,"))
 def test_numbers_read_the_same_with_either_decimal_mark(number, form, mark):
     text = form.format(round(number, 6))
-    assert Row(Path("t.csv"), 1, {"x": text.replace(".", mark)}, ";").number("x") == float(text)
+    assert Row(Path("t.csv"), 1, {"x": text.replace(".", mark)}, ";" if mark == "," else ",").number("x") == float(text)
 
 
 def test_files_beside_a_table_do_not_mislabel(read_source, write):

@@ -138,7 +138,10 @@ def _city(split, masks):
 @pytest.mark.parametrize("kind", CITY_MASKS)
 def test_cityscapes_from_any_of_its_masks(read_source, kind):
     image = _city("train", {kind: CITY_MASKS[kind]})
-    sample = read_source("cityscapes")[image]
+    _city("test", {kind: CITY_MASKS[kind]})
+    samples = read_source("cityscapes", sides=("train", "test"))
+    sample = samples[image]
+    assert len(samples) == 2
     assert row(sample) == CITY and sample["mask.png"][0].tolist() == [0, 13, 13, 11, 255, 13]
 
 

@@ -63,6 +63,7 @@ def _damage_named(name: object) -> Iterator[None]:
 def tar_members(path: Path, name: object) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
     with _damage_named(name), tarfile.open(path, tarinfo=_StrictHeader, encoding="utf-8") as tar:
         while member := tar.next():
+            _refuse_growth(path, name, member.offset_data + member.size)  # even skipping a member unpacks it
             yield tar, member
             tar.members.clear()  # type: ignore[attr-defined]
         assert tar.fileobj is not None
@@ -102,7 +103,7 @@ def _zip_entries(path: Path, name: str) -> Iterator[_Entry]:
                 yield _Entry(file, member.file_size, None if file.endswith("/") else partial(archive.open, member))
 
 
-def _refuse_growth(path: Path, name: str, size: int) -> None:
+def _refuse_growth(path: Path, name: object, size: int) -> None:
     if size > (limit := path.stat().st_size * MAX_GROWTH + ALLOWANCE):
         raise InputError(
             f"{name}: it unpacks to more than {limit / 1e6:,.0f} MB, the limit of {MAX_GROWTH} times its size plus "

@@ -18,7 +18,7 @@ _LEGEND_FILES = (
     *("classes.txt", "label_colors.txt", "labelmap.txt", "class_dict.csv", "classes.csv", "dataset_meta.json"),
     *("class_names.txt", "labels.txt", "classes.names", "synsets.txt"),
 )
-_RGB = r"(\d{1,3})[ \t,]+(\d{1,3})[ \t,]+(\d{1,3})"
+_RGB = r"(\d{1,3})[ \t,;]+(\d{1,3})[ \t,;]+(\d{1,3})"
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def read_legend(path: Path) -> Legend:
         return _coloured(path, [(row.line, row.text("name"), [row.whole(c) for c in "rgb"]) for row in rows])
     entries = [(number, line) for number, line in lines if not line.startswith("#")]
     # CamVid's "64 128 64 Animal", and Pascal VOC's "cat:64,0,0::"
-    for pattern, name, first in ((rf"{_RGB}[ \t,]+(\S.*)", 4, 1), (rf"([^:]+):{_RGB}(:.*)?", 1, 2)):
+    for pattern, name, first in ((rf"{_RGB}[ \t,;]+([^\s,;][^\t;]*)", 4, 1), (rf"([^:]+):{_RGB}(:.*)?", 1, 2)):
         matches = [(number, re.fullmatch(pattern, line)) for number, line in entries]
         if matches and matches[0][1]:
             if odd := [number for number, match in matches if not match]:

@@ -1,5 +1,6 @@
 """Reading the rows of a csv source."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -7,8 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from synthgen.errors import InputError, nearest
-from synthgen.files import files_under, natural
-from synthgen.images import IMAGE_SUFFIXES
+from synthgen.files import IMAGE_SUFFIXES, files_under, natural
 from synthgen.sample import Objects
 from synthgen.sources.base import FileStream
 from synthgen.sources.boxed import BoxedFiles, Boxes
@@ -106,7 +106,7 @@ def _split(row: Row, columns: Mapping[Role, str]) -> str | None:
 
 
 def _name(row: Row, column: str, legend: Legend | None) -> str:
-    text = row.text(column)
+    text = unicodedata.normalize("NFC", row.text(column))
     if legend is None or text in legend.names:
         return text
     if not text[0].isdecimal():
@@ -129,7 +129,7 @@ def _corners(row: Row, columns: Mapping[Role, str]) -> list[float]:
 
 def open_listed(options: "Csv") -> FileStream:
     if not (tables := options.tables(options.path)):
-        raise InputError(f"{options.path}: no table with a column of files is at its top. Name one with 'table'.")
+        raise InputError(f"{options.path}: no table with files and their labels is at its top. Name one with 'table'.")
     rows = _Rows(options, tables)
     for table in tables:
         rows.read(table)
@@ -153,6 +153,10 @@ def open_listed(options: "Csv") -> FileStream:
     passed = rows.broken | rows.excluded
     if unlisted := [file for file in rows.images if file not in entries and file not in passed]:
         stream.notes = [f"{len(unlisted):,} image(s) are in no table, and are not read, such as {unlisted[0]}."]
+    spellings: dict[str, str] = {}
+    for name in stream.classes:
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            stream.notes = [*stream.notes, f"'{first}' and '{name}' are two classes. class_map can merge them."]
     return stream
 
 

@@ -11,8 +11,7 @@ import orjson
 from synthgen.errors import InputError, nearest
 from synthgen.fetch.archive import tar_members
 from synthgen.fetch.origin import is_archive
-from synthgen.files import files_under
-from synthgen.images import IMAGE_SUFFIXES
+from synthgen.files import IMAGE_SUFFIXES, files_under
 from synthgen.sources.layout import split_in
 from synthgen.store.index import Shard, read_index
 

@@ -11,8 +11,7 @@ from pydantic import Field, model_validator
 from synthgen.component import Context
 from synthgen.errors import InputError
 from synthgen.fields import Name
-from synthgen.files import suffix
-from synthgen.images import IMAGE_SUFFIXES
+from synthgen.files import IMAGE_SUFFIXES, suffix
 from synthgen.sources.base import FileStream, Proposal, SourceOptions
 from synthgen.sources.choices import Classes, label_fields
 

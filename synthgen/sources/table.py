@@ -43,8 +43,10 @@ class Row:
         text = self.text(column)
         if not re.fullmatch(r"[+-]?([0-9]{1,9}([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?", text):
             raise self.error(f"{column} should be a number, not {text!r:.60}.")
-        if self.separator == "," and re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", text):
-            raise self.error(f"{column} is {text}, whose comma may mark decimals or thousands. Write it without one.")
+        # Spreadsheets that separate cells with semicolons write a thousand as 1.000.
+        mark, name = (".", "point") if self.separator == ";" else (",", "comma")
+        if re.fullmatch(rf"[1-9][{mark}][0-9]{{3}}", text):
+            raise self.error(f"{column} is {text}, whose {name} may mark decimals or thousands. Write it another way.")
         return float(text.replace(",", "."))
 
 

@@ -9,8 +9,7 @@ import msgspec
 import numpy as np
 
 from synthgen.errors import InputError
-from synthgen.files import files_under
-from synthgen.images import IMAGE_SUFFIXES
+from synthgen.files import IMAGE_SUFFIXES, files_under
 from synthgen.sample import Objects
 from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.boxed import BoxedFiles, Boxes

@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from synthgen.files import read_text
-from synthgen.images import IMAGE_SUFFIXES
+from synthgen.files import IMAGE_SUFFIXES, read_text
 from synthgen.sources.base import Proposal
 from synthgen.sources.layout import split_named, subfolders
 from synthgen.sources.legend import legend_file, read_legend

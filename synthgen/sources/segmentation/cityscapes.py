@@ -63,7 +63,7 @@ def _truth(root: Path) -> dict[str, Named]:
 def _withholds_test_labels(root: Path, masks: Named) -> bool:
     """The public test masks mark only the car's bonnet and the image's border."""
     firsts = [peek(root / file) for file in [file for key, file in masks if key.startswith("test/")][:3]]
-    return all(mask and mask.values.max() <= _LAST_BORDER_ID for mask in firsts)
+    return bool(firsts) and all(mask and mask.values.max() <= _LAST_BORDER_ID for mask in firsts)
 
 
 class KittiMasks(_LabelIds, WithInstances):

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synthgen.errors import InputError
-from synthgen.files import files_under
-from synthgen.images import IMAGE_SUFFIXES
+from synthgen.files import IMAGE_SUFFIXES, files_under
 from synthgen.sources.layout import split_named, subfolder, subfolders
 from synthgen.sources.legend import Colour, Legend
 
