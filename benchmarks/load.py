@@ -4,11 +4,10 @@
 
 DATA holds signs/germany/photos (class folders), scenes/day with scenes/classes.txt (CamVid), and formats/tinycoco.
 Each time covers opening the split and one epoch through a DataLoader. webdataset is timed twice: with its own
-decoder, which uses Pillow, and with the OpenCV calls that synthgen uses.
+image decoder, which uses Pillow, and with synthgen's, which uses OpenCV. Its own wrecks masks, so both take synthgen's.
 """
 
 import argparse
-import io
 import json
 import math
 import statistics
@@ -26,11 +25,10 @@ import cv2
 import numpy as np
 import torch
 import webdataset
-from PIL import Image
 from torch.utils.data import DataLoader
 
 import synthgen
-from synthgen.store.pixels import RGB, decode_pixels
+from synthgen.store.pixels import decode_ids, decode_image
 
 BATCH = 32
 Batches = Iterable[Any]
@@ -75,8 +73,8 @@ def ours(folder: Path, workers: int) -> Batches:
 
 
 _handle = webdataset.handle_extension
-_PILLOW = [_handle("mask.png instances.png", lambda content: np.array(Image.open(io.BytesIO(content)))), "rgb8"]
-_OPENCV = [_handle("png", decode_pixels), _handle("jpg", partial(decode_pixels, mode=RGB))]
+_PILLOW = [_handle("png", decode_ids), "rgb8"]
+_OPENCV = [_handle("png", decode_ids), _handle("jpg", decode_image)]
 READERS: list[Callable[[Path, int], Batches]] = [
     partial(stock, decoders=_PILLOW),
     partial(stock, decoders=_OPENCV),
@@ -108,7 +106,7 @@ def main() -> None:
     cases = {
         "signs, 64x64": (signs, 8000, [{"Resize": {"size": [64, 64]}}]),
         "streets with masks, 480x360": (streets, 600, []),
-        "COCO with instances": ({"format": "coco", "path": f"{data}/formats/tinycoco"}, 300, []),
+        "COCO with instances": ({"format": "coco", "path": f"{data}/formats/tinycoco", "read": ["instances"]}, 200, []),
     }
     print("| Samples a second | Workers | webdataset | webdataset with OpenCV | synthgen | Ratio to the faster |")
     print("|---|---|---|---|---|---|")

@@ -190,6 +190,13 @@ def test_damage_is_named(here, damage, message):
         list(synthgen.load("data"))
 
 
+def test_a_damaged_mask_is_named(here):
+    shard = store({"train": [scene(0, mask=True)]}, image="jpg") / "made-train-000000.tar"
+    shard.write_bytes(shard.read_bytes().replace(b"PNG", b"GNP"))
+    with pytest.raises(InputError, match="train-000000000 is damaged"):
+        synthgen.load("data")[0]
+
+
 def test_a_wrong_split_gets_the_nearest_name(here):
     with pytest.raises(InputError, match=r"no split 'trian'\. Did you mean 'train'"):
         synthgen.load(numbered(1), "trian")

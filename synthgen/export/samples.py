@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from synthgen.sample import Objects
 from synthgen.store.dataset import Record
-from synthgen.store.pixels import decode_pixels
+from synthgen.store.pixels import decode_ids
 from synthgen.store.shard import objects_from
 
 CLASS, BOXES, INSTANCES, MASK = "image classes", "boxes", "instance masks", "semantic masks"
@@ -34,7 +34,7 @@ class Stored:
         return self.facts["width"], self.facts["height"]
 
     def pixels(self, member: str) -> NDArray[Any]:
-        return decode_pixels(self.members[member])
+        return decode_ids(self.members[member])
 
     def kinds(self) -> list[str]:
         """What it holds beside its image and provenance."""

@@ -12,7 +12,7 @@ from torch.utils.data import default_collate
 from torch.utils.data._utils.collate import default_collate_fn_map
 
 from synthgen.store.dataset import Record
-from synthgen.store.pixels import RGB, decode_pixels
+from synthgen.store.pixels import decode_ids, decode_image
 from synthgen.store.shard import objects_from
 
 _PER_BOX = ("boxes", "labels", "crowd")
@@ -64,20 +64,20 @@ def decode(record: Record) -> Item:
 
 def _decode(key: str, members: Facts, image_format: str) -> Item:
     facts = Facts(orjson.loads(members.pop("json")))
-    pixels = decode_pixels(members.pop(image_format), RGB)
+    pixels = decode_image(members.pop(image_format))
     # Channels first in memory too: torch takes longer to rearrange them when it stacks a batch.
     image = cv2.transpose(pixels.reshape(-1, 3)).reshape(3, *pixels.shape[:2])
     item: Item = {"key": key, "json": facts, "image": torch.from_numpy(image)}
     if "cls" in members:
         item["label"] = int(members.pop("cls"))
     if "mask.png" in members:
-        item["mask"] = torch.from_numpy(decode_pixels(members.pop("mask.png")))
+        item["mask"] = torch.from_numpy(decode_ids(members.pop("mask.png")))
     if "boxes" in facts:
         objects = objects_from(facts)
         item["boxes"], item["labels"] = torch.from_numpy(objects.boxes), torch.from_numpy(objects.labels)
         item["crowd"] = torch.from_numpy(np.array(objects.attribute("crowd"), bool))
     if "instances.png" in members:  # few of torch's operations take uint16
-        item["instances"] = torch.from_numpy(decode_pixels(members.pop("instances.png")).astype(np.int32))
+        item["instances"] = torch.from_numpy(decode_ids(members.pop("instances.png")).astype(np.int32))
     if members:
         item["extra"] = members
     return item

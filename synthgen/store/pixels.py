@@ -1,16 +1,27 @@
-"""The pixels of a member that synthgen wrote."""
+"""The pixels of a member that synthgen wrote. OpenCV is the faster for images, and Pillow for masks."""
 
+import io
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-RGB = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+from synthgen.sample import Pixels
 
 
-def decode_pixels(content: bytes, mode: int = cv2.IMREAD_UNCHANGED) -> NDArray[Any]:
-    """By default as they are stored, so that a mask's ids stay ids."""
-    if (pixels := cv2.imdecode(np.frombuffer(content, np.uint8), mode)) is None:
-        raise ValueError("an image cannot be decoded")
+def decode_image(content: bytes) -> Pixels:
+    mode = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    if not content or (pixels := cv2.imdecode(np.frombuffer(content, np.uint8), mode)) is None:
+        raise ValueError("its image cannot be decoded")
     return pixels
+
+
+def decode_ids(content: bytes) -> NDArray[Any]:
+    """A mask's values as they are stored, in 8 or 16 bits."""
+    try:
+        with Image.open(io.BytesIO(content), formats=["PNG"]) as image:
+            return np.array(image)
+    except (OSError, SyntaxError, Image.DecompressionBombError):
+        raise ValueError("a mask cannot be decoded") from None
