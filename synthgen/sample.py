@@ -99,9 +99,8 @@ class Sample:
         """The classes that any of its labels name."""
         shown = set() if self.label is None else {self.label}
         if self.mask is not None:
-            import cv2
-
-            shown.update(np.flatnonzero(cv2.calcHist([self.mask], [0], None, [IGNORE], [0, IGNORE])).tolist())
+            ids = self.mask.ravel()  # mostly long runs, so only their starts need counting
+            shown |= {int(ids[0]), *ids[1:][ids[1:] != ids[:-1]].tobytes()} - {IGNORE}
         if self.objects is not None:
             shown.update(self.objects.labels.tolist())
         return shown
