@@ -204,3 +204,15 @@ def test_the_schema_accepts_the_shipped_recipes_and_refuses_mistakes(cli, reposi
         validator.validate(read_yaml(path).data)
     for wrong in ("sed: 1", "output: {quality: 101}", "augmentations: {a: [{RandomAfine: {}}]}"):
         assert not validator.is_valid(read_yaml(write("r.yaml", VALID + wrong)).data)
+
+
+@pytest.mark.parametrize(
+    ("entries", "output", "message"),
+    [
+        ("{from: photos, count: 60000000}, " * 2, "", "has 120,000,000 samples, over the limit of 100,000,000."),
+        ("{from: photos, count: 200001}", "output: {shard_size: 2}", "has 100,001 shards, over the limit of 100,000."),
+    ],
+)
+def test_a_split_past_a_limit_is_reported(cli, write, entries, output, message):
+    write("r.yaml", VALID.replace("{from: photos}", entries) + output)
+    assert cli("check", "r.yaml", code=2).err.startswith(f"r.yaml:5: splits.train: {message}")

@@ -1,42 +1,23 @@
-import io
 import json
 import shutil
 from collections import Counter
 from pathlib import Path
+from typing import ClassVar
 
-import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from split_fixtures import degraded, save, scene
 
 from synthgen import registry
 from synthgen.build.split.deal import Item, deal
 from synthgen.component import StreamOptions
 from synthgen.images import read_image
 from synthgen.sample import Sample, Stream
-from synthgen.sources import neighbours
-from synthgen.sources.likeness import copies_between, copies_within, drive_of, looks_of
+from synthgen.sources.likeness import copies_within, looks_of
 
 STORE = Path("stores/splits/demo.json")
-
-
-def scene(number):
-    coarse = np.random.default_rng(number).integers(256, size=(8, 8, 3), dtype=np.uint8)
-    return cv2.resize(coarse, (96, 96), interpolation=cv2.INTER_CUBIC)
-
-
-def save(path, pixels):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(path)
-
-
-def degraded(pixels):
-    """Shifted, resized and encoded again."""
-    file = io.BytesIO()
-    Image.fromarray(pixels[2:, 3:]).resize((64, 64)).save(file, "JPEG", quality=80)
-    return np.asarray(Image.open(file))
 
 
 @pytest.fixture
@@ -147,6 +128,32 @@ def test_a_copy_of_a_whole_test_source_is_held_out(write, sides):
     assert {file for file, side in sides().items() if side == "test"} == {"photos/cat/3.png", "exam/cat/a.png"}
 
 
+@pytest.mark.parametrize("split", ["test", "val", "night"])
+def test_a_held_out_source_may_hold_no_near_duplicate_of_another(write, cli, split):
+    for number in range(3):
+        save(f"photos/cat/{number}.png", scene(number))
+        save(f"exam/cat/{number}.png", scene(10 + number))
+    sources = "{photos: {format: folders, path: photos}, exam: {format: folders, path: exam}}"
+    write("r.yaml", f"name: demo\nsources: {sources}\nsplits: {{train: [{{from: photos}}], {split}: [{{from: exam}}]}}")
+    assert "held-out images" in cli("build", "r.yaml").err
+    assert "held-out images" not in cli("build", "r.yaml").err
+    save("exam/cat/small.jpg", degraded(scene(1)))
+    error = cli("build", "r.yaml", code=2).err
+    assert f"exam/cat/small.jpg (split '{split}') is a near-duplicate of {Path.cwd()}/photos/cat/1.png" in error
+    cli("build", "r.yaml", "--set", "sources.exam.exclude=[cat/small.jpg]")
+    cli("build", "r.yaml", "--set", "sources.exam.format=images")
+
+
+def test_a_group_table_may_name_images_that_the_source_drops(recipe, write, sides):
+    for number in range(6):
+        save(f"photos/{'cat' if number else 'dog'}/{number}.png", scene(number))
+    write("groups.csv", "file,group\n" + "".join(f"{number}.png,{number // 2}\n" for number in range(6)))
+    recipe("group_table: groups.csv, class_map: {dog: null}")
+    found = sides()
+    assert len(found) == 5
+    assert found["photos/cat/2.png"] == found["photos/cat/3.png"]
+
+
 def test_adding_renaming_and_editing_photos_moves_none(recipe, make_folders, sides):
     make_folders(each=10)
     recipe()
@@ -219,7 +226,7 @@ class Echo(StreamOptions):
     """A generator that memorises its input, as the worst of them might."""
 
     endless = True
-    labels = frozenset({"label"})
+    labels: ClassVar = frozenset({"label"})
     input_keys = ("of",)
     essential = "of"
     of: str
@@ -324,41 +331,3 @@ def test_dealing_parts_no_link_moves_nothing_and_fills_every_side(data):
     assert all(second[one] == second[other] or None in (second[one], second[other]) for one, other in links)
     assert None not in deal(items(first + [None] * len(added)), [], hints)
     assert deal(items(second), links) == second
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "same"),
-    [
-        ("00014/00003_00000.ppm", "14/00014_00003_00029.png", True),
-        ("00014/00003_00000.ppm", "00015/00003_00000.ppm", False),
-        ("0016E5_04380.png", "0016E5_08159.png", True),
-        ("0006R0_f01230.png", "Seq05VD_f01230.png", False),
-        ("bochum_000000_000313_leftImg8bit.png", "bochum_000000_000600_leftImg8bit.png", True),
-        ("dash_frame_0001.jpg", "dash_frame_0950.jpg", True),
-        ("monday/frame1.jpg", "friday/frame1.jpg", False),
-        ("video3_0001.jpg", "video4_0001.jpg", False),
-        ("x_drive_0001_sync/image_02/data/01.png", "x_drive_0001_sync/image_03/data/07.png", True),
-    ],
-)
-def test_names_that_imply_a_drive(one, other, same):
-    assert drive_of(one)
-    assert (drive_of(one) == drive_of(other)) == same
-
-
-@pytest.mark.parametrize("name", ["IMG_0001", "000123", "foggy-001", "2007_000032", "IMG_20240101_120000", "track_01"])
-def test_a_counter_implies_no_drive(name):
-    assert drive_of(f"photos/{name}.jpg") is None
-
-
-def test_the_forest_finds_copies_in_a_set_too_large_to_compare_in_full(monkeypatch):
-    monkeypatch.setattr(neighbours, "_LEAF", 16)
-    looks = looks_of([*map(scene, range(300)), *(degraded(scene(number)) for number in range(100))])
-    assert copies_within(looks) == [(number, 300 + number) for number in range(100)]
-
-
-def test_different_signs_of_one_class_are_not_copies(shared):
-    files = sorted((shared / "signs/gtsrb").glob("**/0000[12]/*.ppm"))
-    looks = looks_of(map(read_image, files))
-    assert {drive_of(files[one]) == drive_of(files[other]) for one, other in copies_within(looks)} == {True}
-    enlarged = looks_of(cv2.resize(read_image(file)[1:], (96, 96)) for file in files[::10])
-    assert len(copies_between(enlarged, looks)) >= 0.95 * len(enlarged)

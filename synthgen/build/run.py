@@ -26,6 +26,7 @@ from synthgen.store.project import under_dvc
 class Built:
     index: Index
     was_current: bool
+    opened: Opened
 
 
 def fit(recipe: Recipe, target: Destination, device: str, progress: Progress) -> None:
@@ -59,7 +60,7 @@ def build(recipe: Recipe, target: Destination, workers: int, device: str, progre
             ids = orjson.dumps(classes, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
             replace_text(project.class_ids(recipe.name), ids.decode())
         _version(recipe, target, opened, "fit", "build")
-    return Built(index, was_current)
+    return Built(index, was_current, opened)
 
 
 def _version(recipe: Recipe, target: Destination, opened: Opened, *stages: str) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from synthgen.build.split.leaks import refuse_leaks
 from synthgen.component import Context, Progress
 from synthgen.errors import InputError
 from synthgen.recipe.model import TRAIN, Recipe, upstream
@@ -25,6 +26,7 @@ _log = logging.getLogger(__name__)
 @dataclass
 class Opened:
     names: Sequence[str]  # in the recipe's order, which class ids follow
+    sources: Mapping[str, FileStream]  # whole
     by_split: dict[str, dict[str, Stream]]  # each split's streams, made of its own side of every source
     assignments: "Assignments | None" = None
     notes: list[str] = field(default_factory=list)
@@ -58,7 +60,7 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
         if isinstance(options, SourceOptions)
     }
     opened = _split_sources(recipe, sources, readers, progress)
-    _refuse_leaks(opened)
+    refuse_leaks(recipe, sources, opened.by_split, models.scratch.with_name("searched"), progress)
     for note in opened.notes:
         _log.warning(note)
     for name, files in opened.skipped.items():
@@ -80,7 +82,7 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
 def _split_sources(
     recipe: Recipe, sources: Mapping[str, FileStream], readers: Mapping[str, list[str]], progress: Progress
 ) -> Opened:
-    opened = Opened(list(recipe.streams), {split: {} for split in recipe.splits})
+    opened = Opened(list(recipe.streams), sources, {split: {} for split in recipe.splits})
     opened.notes += [f"{name}: {note}" for name, source in sources.items() for note in source.notes]
     opened.skipped = {name: dict(source.skipped) for name, source in sources.items() if source.skipped}
     sides: Mapping[str, Sequence[str | None]] = {
@@ -112,20 +114,3 @@ def _why_empty(recipe: Recipe, name: str, source: FileStream) -> str:
         )
     own = f"Its own splits are {', '.join(sorted(set(source.own_splits)))}. " if source.own_splits else ""
     return f"{own}Give the source a split, such as {{train: 0.9, test: 0.1}}."
-
-
-def _refuse_leaks(opened: Opened) -> None:
-    if len(opened.by_split) < 2:
-        return
-    seen: dict[str, tuple[str, FileStream, str]] = {}
-    for split, sources in opened.by_split.items():
-        for source in sources.values():
-            assert isinstance(source, FileStream)
-            for file, checksum in zip(source.files, source.checksums, strict=True):
-                first_split, first_source, first_file = seen.setdefault(checksum, (split, source, file))
-                if first_split != split:
-                    raise InputError(
-                        f"{source.root / file} (split '{split}') is the same image as "
-                        f"{first_source.root / first_file} (split '{first_split}'), which would leak. "
-                        "Remove one, or list it under its source's exclude."
-                    )

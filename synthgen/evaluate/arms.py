@@ -2,16 +2,17 @@
 
 import itertools
 
+from synthgen.generators.crop import Crop
 from synthgen.recipe.model import TRAIN, Arms, Ingredient, Recipe, upstream
 from synthgen.sources.base import SourceOptions
 
 
 def is_real(recipe: Recipe, stream: str) -> bool:
-    return isinstance(recipe.streams[stream], SourceOptions)
+    return isinstance(recipe.streams[stream], SourceOptions | Crop)
 
 
 def real_photos(recipe: Recipe) -> tuple[Ingredient, ...]:
-    """The labelled sources that reach the train split, as they are or through a generator."""
+    """The labelled sources and crops that reach the train split, as they are or through a generator."""
     streams = upstream(recipe.streams, (entry.stream for entry in recipe.splits[TRAIN]))
     return tuple(Ingredient(n) for n in streams if is_real(recipe, n) and "label" in recipe.streams[n].labels)
 

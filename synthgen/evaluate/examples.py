@@ -11,11 +11,12 @@ import cv2
 import numpy as np
 import orjson
 
+from synthgen.build.streams import Opened
 from synthgen.component import Advance
+from synthgen.evaluate.arms import is_real
 from synthgen.recipe.model import TRAIN, Ingredient, Recipe
 from synthgen.sample import Pixels, Stream
 from synthgen.seeds import rng_for
-from synthgen.sources.base import FileStream
 from synthgen.store.index import Index
 from synthgen.store.shard import read_shard
 
@@ -48,19 +49,26 @@ class Dataset:
     recipe: Recipe
     folder: Path
     index: Index
-    sources: Mapping[str, Mapping[str, FileStream]]  # each split's side of them
+    opened: Opened
+
+    def real(self, split: str) -> dict[str, Stream]:
+        """The split's side of each source that reaches it, and the crops of those."""
+        return {name: stream for name, stream in self.opened.by_split[split].items() if is_real(self.recipe, name)}
+
+    def size(self, split: str, stream: str) -> int:
+        return self.opened.by_split[split][stream].size or 0
 
     def count(self, ingredient: Ingredient) -> int:
         """Its samples in the train split. A source that the split does not list plain counts each image once."""
-        return self._listed(TRAIN)[ingredient] or len(self.sources[TRAIN][ingredient.stream].files)
+        return self._listed(TRAIN)[ingredient] or self.size(TRAIN, ingredient.stream)
 
     def train(self, ingredients: Collection[Ingredient], most: int) -> Iterator[Example]:
         """About `most` examples of each ingredient, or all that it has."""
         listed = self._listed(TRAIN)
         yield from self._from_shards(TRAIN, {item: min(most, listed[item]) for item in ingredients if item in listed})
         for name, _ in (item for item in ingredients if item not in listed):
-            source = self.sources[TRAIN][name]
-            chosen = rng_for(self.recipe.seed, "evaluate", name).permutation(len(source.files))[:most]
+            source = self.opened.by_split[TRAIN][name]
+            chosen = rng_for(self.recipe.seed, "evaluate", name).permutation(self.size(TRAIN, name))[:most]
             examples = from_source(name, source, chosen.tolist())
             yield from (example for example in examples if example.class_name in self.index.classes)
 
@@ -70,7 +78,7 @@ class Dataset:
     def _listed(self, split: str) -> Counter[Ingredient]:
         counts = Counter[Ingredient]()
         for entry in self.recipe.splits[split]:
-            count = entry.count or (entry.copies or 1) * len(self.sources[split][entry.stream].files)
+            count = entry.count or (entry.copies or 1) * self.size(split, entry.stream)
             counts[Ingredient(entry.stream, entry.augment or "")] += count
         return counts
 

@@ -10,12 +10,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from synthgen.errors import InputError, nearest
+from synthgen.evaluate.drives import in_folder, in_split
 from synthgen.evaluate.examples import Dataset, Example, from_source
 from synthgen.evaluate.pool import Ids
 from synthgen.recipe.model import TEST
 from synthgen.sample import Pixels
 from synthgen.sources.base import FileStream
-from synthgen.sources.likeness import Looks, copies_within, looks_of
+from synthgen.sources.likeness import Looks, copies_within, drive_of, looks_of
 
 _MOST_NAMED = 5
 
@@ -44,12 +45,15 @@ class HeldOut:
 def held_out(dataset: Dataset, folder: FileStream | None, classes: Collection[str]) -> HeldOut:
     """The images of a test folder, or else of the test split, whose class is one of `classes`."""
     name = str(folder.root) if folder else f"The split '{TEST}'"
-    photos = {
-        (stream, file): (file if folder else f"{file} of '{stream}'", source.drive(index))
-        for stream, source in ({TEST: folder} if folder else dataset.sources[TEST]).items()
-        for index, file in enumerate(source.files)
-    }
+    real = {TEST: in_folder(dataset, folder)} if folder else in_split(dataset, TEST)
     counts, found = Counter[str](), []
+
+    def origin_and_drive(example: Example) -> tuple[str, str | None]:
+        stream, file = example.ingredient.stream, example.origin
+        if stream not in real:
+            return "", None
+        # A sample of an earlier dataset names its photo, which is no file of this source.
+        return file if folder else f"{file} of '{stream}'", real[stream].get(file) or drive_of(file)
 
     def everything() -> Iterator[Example]:
         return from_source(TEST, folder, range(len(folder.files))) if folder else dataset.whole(TEST)
@@ -58,7 +62,7 @@ def held_out(dataset: Dataset, folder: FileStream | None, classes: Collection[st
         for example in everything():
             counts[example.class_name] += 1
             if example.class_name in classes:
-                found.append(photos.get((example.ingredient.stream, example.origin), ("", None)))
+                found.append(origin_and_drive(example))
                 yield example.image
 
     looks = looks_of(scored())

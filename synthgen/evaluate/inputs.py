@@ -1,10 +1,8 @@
-"""Checking that a recipe can be evaluated, and opening the files that an evaluation reads."""
+"""Checking that a recipe can be evaluated, and opening its test folder."""
 
-import logging
 from functools import partial
 from pathlib import Path
 
-from synthgen.build import streams
 from synthgen.build.destination import Destination
 from synthgen.component import Context, Progress
 from synthgen.errors import InputError
@@ -30,14 +28,3 @@ def open_test_folder(path: Path, target: Destination, progress: Progress) -> Fil
     if options is None:
         raise InputError(f"--test: {mistakes[0].message}")
     return options.open(Context(TEST, 0, None, {}, "cpu", progress, partial(target.models.get, TEST)))
-
-
-def reopen_sources(recipe: Recipe, target: Destination, progress: Progress) -> dict[str, dict[str, FileStream]]:
-    """Each split's side of the sources, after a build."""
-    notes = logging.getLogger(streams.__name__)
-    notes.disabled = True  # the build has printed them
-    try:
-        views = streams.open_splits(recipe, target.models, "cpu", progress).by_split
-    finally:
-        notes.disabled = False
-    return {split: {n: s for n, s in view.items() if isinstance(s, FileStream)} for split, view in views.items()}

@@ -9,13 +9,14 @@ import numpy as np
 
 from synthgen.component import Progress
 from synthgen.errors import InputError
+from synthgen.evaluate.drives import trained_on
 from synthgen.evaluate.examples import Dataset, advancing
 from synthgen.evaluate.held_out import HeldOut, some
 from synthgen.evaluate.pool import Pool
 from synthgen.generators.signs.plate import resized
 from synthgen.recipe.model import TRAIN
 from synthgen.sample import Pixels
-from synthgen.sources.base import first_few
+from synthgen.sources.bad_files import first_few
 from synthgen.sources.likeness import Looks, copies_between, looks_of
 
 _CHUNK = 40_000  # training images whose looks are in memory at once
@@ -25,10 +26,11 @@ Key = TypeVar("Key")
 
 
 def training_photos(dataset: Dataset) -> Iterator[tuple[str, Pixels]]:
-    """Each photo that reaches the train split, through generators too, with its name."""
-    for name, source in dataset.sources[TRAIN].items():
-        for index, file in enumerate(source.files):
-            yield f"{file} of the source '{name}'", source.read(index).image
+    """Each photo or crop that reaches the train split, through generators too, with its name."""
+    for name, stream in dataset.real(TRAIN).items():
+        owner = f"of the source '{name}'" if name in dataset.opened.sources else f"as '{name}' crops it"
+        for sample in stream.take(range(dataset.size(TRAIN, name))):
+            yield f"{sample.provenance['source']} {owner}", sample.image
 
 
 def find_copies(queries: Looks, images: Iterator[tuple[Key, Pixels]]) -> dict[int, Key]:
@@ -49,11 +51,10 @@ def find_copies(queries: Looks, images: Iterator[tuple[Key, Pixels]]) -> dict[in
 
 def refuse_photos(test: HeldOut, dataset: Dataset, progress: Progress) -> list[str]:
     """Raise if the test set holds a copy of a training photo. Return a note if it only shares drives with them."""
-    sources = dataset.sources[TRAIN].values()
-    if sources:
-        with progress("Looking for test images among the photos", sum(len(one.files) for one in sources)) as advance:
+    if total := sum(dataset.size(TRAIN, name) for name in dataset.real(TRAIN)):
+        with progress("Looking for test images among the photos", total) as advance:
             _refuse(test, find_copies(test.looks, advancing(training_photos(dataset), advance)))
-    drives = {source.drive(index) for source in sources for index in range(len(source.files))}
+    drives = trained_on(dataset)
     shared = Counter(drive for drive in test.drives if drive and drive in drives)
     if not shared:
         return []

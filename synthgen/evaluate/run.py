@@ -16,7 +16,7 @@ from synthgen.evaluate.examples import Dataset, advancing
 from synthgen.evaluate.features import extractor
 from synthgen.evaluate.fine_tuning import AFTER, BEFORE, before_and_after, predict_before
 from synthgen.evaluate.held_out import HeldOut, held_out, some
-from synthgen.evaluate.inputs import open_test_folder, reopen_sources
+from synthgen.evaluate.inputs import open_test_folder
 from synthgen.evaluate.leaks import refuse_photos, refuse_samples
 from synthgen.evaluate.pool import Ids, Pool
 from synthgen.evaluate.quality import measure_quality
@@ -48,10 +48,10 @@ def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Pr
         model.check_saving(save_to)
     features = extractor(request.features)
 
-    index = build(recipe, target, request.workers, request.device, progress).index
-    dataset = Dataset(recipe, target.folder, index, reopen_sources(recipe, target, progress))
+    built = build(recipe, target, request.workers, request.device, progress)
+    dataset = Dataset(recipe, target.folder, built.index, built.opened)
     with exclusive(target.folder), tempfile.TemporaryDirectory(prefix="synthgen-") as scratch:
-        test = held_out(dataset, folder, dict.fromkeys([*index.classes, *(model.known if model else ())]))
+        test = held_out(dataset, folder, dict.fromkeys([*built.index.classes, *(model.known if model else ())]))
         shared_drives = refuse_photos(test, dataset, progress)
         experiment = _Experiment(dataset, test, request, Path(scratch), progress)
         outcome = experiment.fine_tune(model, save_to) if model and save_to else experiment.compare_arms()

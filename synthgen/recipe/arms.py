@@ -37,6 +37,6 @@ def _offered(wiring: Wiring) -> dict[str, Ingredient]:
     for raw, _ in wiring.splits.get(TRAIN, ()):
         stream, augment = str(raw.get("from")), raw.get("augment")
         ingredients.append(Ingredient(stream, "" if augment is None else str(augment)))
-        if wiring.sections.get(stream) == "sources":  # its files can be read as they are
+        if not (stream in wiring.kinds and wiring.kinds[stream].endless):  # it can be read whole, as it is
             ingredients.append(Ingredient(stream))
     return {str(ingredient): ingredient for ingredient in ingredients}

@@ -11,7 +11,7 @@ from synthgen.component import StreamOptions
 from synthgen.errors import InputError, nearest
 from synthgen.options import Location, Mistake, Model, validate
 from synthgen.recipe.arms import declared_arms
-from synthgen.recipe.model import Entry, Layout, Output, Recipe, upstream
+from synthgen.recipe.model import Entry, Layout, Output, Recipe, over_limit, upstream
 from synthgen.recipe.settings import apply_settings
 from synthgen.recipe.variables import Variables
 from synthgen.recipe.wiring import Wiring
@@ -57,6 +57,10 @@ class _Loader:
         for name, raw in self._section("splits").items():
             self._split(name, raw)
         splits = wiring.connect()
+        for name, split in splits.items():
+            # Entries without a count add to this when their sources are opened.
+            if reason := over_limit(sum(entry.count or 0 for entry in split), output.shard_size if output else None):
+                self.mistakes.append(Mistake(("splits", name), reason))
         arms = declared_arms(self._section("arms"), wiring)
         if self.mistakes or layout is None or output is None:
             return None

@@ -1,5 +1,6 @@
 """A validated recipe."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from synthgen.fields import Count, Name
 from synthgen.options import Options
 
 TRAIN, TEST = "train", "test"  # the splits that `synthgen evaluate` reads
+MAX_SAMPLES, MAX_SHARDS = 100_000_000, 100_000  # of one split
 
 
 def _file_safe(name: str) -> str:
@@ -107,6 +109,15 @@ class Recipe:
         """The user's files and folders that these streams read, by default all of them."""
         names = self.streams if streams is None else streams
         return sorted({path for name in names for path in self.streams[name].paths()})
+
+
+def over_limit(samples: int, shard_size: int | None) -> str | None:
+    """Why a split of this many samples cannot be built."""
+    if samples > MAX_SAMPLES:
+        return f"has {samples:,} samples, over the limit of {MAX_SAMPLES:,}."
+    if shard_size and (shards := math.ceil(samples / shard_size)) > MAX_SHARDS:
+        return f"has {shards:,} shards, over the limit of {MAX_SHARDS:,}. Raise shard_size."
+    return None
 
 
 def upstream(streams: Mapping[str, StreamOptions], names: Iterable[str]) -> list[str]:

@@ -3,9 +3,11 @@
 import posixpath
 import re
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 from synthgen.errors import InputError
+from synthgen.files import IMAGE_SUFFIXES, files_under
 from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.table import read_table
 
@@ -18,11 +20,16 @@ def group_names(options: SourceOptions, source: FileStream) -> list[str | None]:
     return [given.get(file) or source.drive(index) for index, file in enumerate(source.files)]
 
 
+def captured_by(pattern: str, file: str) -> str | None:
+    match = re.search(pattern, file)
+    return "/".join(filter(None, match.groups())) or match[0] if match else None
+
+
 def _captured(pattern: str, source: FileStream) -> dict[str, str]:
-    matches = {file: match for file in source.files if (match := re.search(pattern, file))}
-    if not matches:
+    groups = {file: group for file in source.files if (group := captured_by(pattern, file)) is not None}
+    if not groups:
         raise InputError(f"{source.root}: group_pattern '{pattern}' matches no path here, such as {source.files[0]}.")
-    return {file: "/".join(filter(None, match.groups())) or match[0] for file, match in matches.items()}
+    return groups
 
 
 def _listed(table: Path, source: FileStream) -> dict[str, str]:
@@ -30,13 +37,19 @@ def _listed(table: Path, source: FileStream) -> dict[str, str]:
     by_name: dict[str, list[str]] = defaultdict(list)
     for file in source.files:
         by_name[posixpath.basename(file)].append(file)
+
+    @cache
+    def on_disk() -> set[str]:
+        """With the images that class_map, exclude or skip_bad_files has dropped."""
+        return {name for file in files_under(source.root, IMAGE_SUFFIXES) for name in (file, posixpath.basename(file))}
+
     groups: dict[str, str] = {}
     for row in read_table(table, ("file", "group")):
         name, group = row.file("file"), row.cells["group"]
         files = [name] if name in known else by_name.get(name, [])
         if len(files) > 1:
             raise row.error(f"{name} could be {files[0]} or {files[1]}. Give its path in {source.root}.")
-        if not files and not (source.root / name).is_file():  # class_map or exclude may have dropped it
+        if not files and name not in on_disk():
             raise row.error(f"{name} is not an image of this source. Give its path in {source.root}.")
         if files and group and (first := groups.setdefault(files[0], group)) != group:
             raise row.error(f"{name} is in the group '{first}' already.")
