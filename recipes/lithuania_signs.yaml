@@ -4,7 +4,11 @@ name: lithuania_signs
 seed: 0
 
 generators:
-  rendered: {type: render_signs, artwork: lithuania}
+  rendered:
+    type: render_signs
+    artwork: lithuania
+    # Speed limits differ by one digit, and these other four are the costliest to miss. The rest get 2 to 10.
+    weights: {"speed_*": 12, stop: 5, give_way: 5, priority_road: 5, no_entry: 5}
   gan: {type: dcgan, train_on: [rendered]}
 
 splits:

@@ -47,12 +47,11 @@ def test_the_default_recipe_has_every_bundled_sign_and_a_fifth_from_the_gan(cli,
     assert sum(counts.values()) >= 40_000
     assert counts["gan"] * 5 >= sum(counts.values())
     Path("r.yaml").write_bytes(recipe.read_bytes())
-    small = ["splits.train.0.count=250", "splits.train.1.count=60", "generators.gan.steps=1"]
+    small = ["splits.train.0.count=400", "splits.train.1.count=60", "generators.gan.steps=1"]
     cli("build", "r.yaml", "--out", "out", *(f"--set={setting}" for setting in small))
     shown = read_index("out")["splits"]["train"]["classes"]
     assert len(shown) == 63
     assert {*TEN.split(), *(f"speed_{limit}" for limit in range(20, 131, 10))} <= shown.keys()
-    assert shown["speed_80"] > 2 * shown["stop"]
 
 
 def test_renders_show_their_class_and_vary(render):
@@ -63,6 +62,11 @@ def test_renders_show_their_class_and_vary(render):
     levels = [sample["jpg"].mean() for sample in samples]
     assert min(levels) < 30 and max(levels) > 200
     assert len({sample["jpg"].tobytes() for sample in samples}) == 300
+
+
+def test_classes_that_look_alike_get_more_samples(render):
+    shown = classes_of(render("generators.rendered.artwork=lithuania", "classes=[speed_50, speed_60, speed_80, stop]"))
+    assert min(shown["speed_50"], shown["speed_60"], shown["speed_80"]) > 2 * shown["stop"] > 0
 
 
 def test_weights_set_the_balance(render):
@@ -84,6 +88,15 @@ def test_a_class_may_have_only_artwork_or_only_photos(render):
     samples = render("photos=photos")
     assert classes_of(samples) == {"across": 150, "down": 150}
     assert share_read_right(samples) > 0.97
+
+
+@pytest.mark.parametrize(("drawn", "photographed"), [("down", "Down"), ("14", "00014"), ("no_entry", "No entry")])
+def test_one_class_in_two_spellings_is_refused(render, drawn, photographed):
+    make_artwork()
+    make_photos()
+    Path("artwork/down").rename(f"artwork/{drawn}")
+    Path("photos/down").rename(f"photos/{photographed}")
+    assert f"the class '{photographed}' and the artwork '{drawn}'" in render("photos=photos", code=2)
 
 
 @pytest.mark.parametrize("file", ["sign.svg", "sign.gif", "SIGN.JPG", "on white.png", "sign.bmp"])

@@ -25,27 +25,27 @@ class Camera:
             light = cv2.filter2D(light, -1, _streak(self.size * (0.03 + 0.11 * shake**2), rng.normal(0, 0.7)))
         light = cv2.resize(light, (pixels, pixels), interpolation=cv2.INTER_LINEAR)
         image = self._expose(cv2.sqrt(np.abs(light)), shot, rng)
-        if mosaic := past(shot.mosaic, 0.3):
-            image = _demosaiced(image, crude=mosaic > 0.88)
-        if sharpening := past(shot.sharpening, 0.8):
+        if mosaic := past(shot.mosaic, 0.22):
+            image = _demosaiced(image, crude=mosaic > 0.9)
+        if sharpening := past(shot.sharpening, 0.85):
             image = cv2.addWeighted(image, 1 + sharpening, cv2.GaussianBlur(image, (0, 0), 1), -sharpening, 0)
-        if compression := past(shot.compression, 0.88):
+        if compression := past(shot.compression, 0.9):
             quality = (cv2.IMWRITE_JPEG_QUALITY, int(95 - 45 * compression))
             image = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR)
         return cv2.resize(image, (self.size, self.size), interpolation=cv2.INTER_CUBIC)
 
     def _expose(self, image: Floats, shot: Shot, rng: np.random.Generator) -> Pixels:
         burnt = past(shot.exposure, 0.78)
-        white = 255 * (1 + 1.5 * burnt**1.5 if burnt else 0.07 ** ((1 - shot.exposure / 0.78) ** 1.3))
+        white = 255 * (1 + 1.9 * burnt**1.5 if burnt else 0.07 ** ((1 - shot.exposure / 0.78) ** 1.3))
         warmth, tint = _bell(shot.warmth), _bell(shot.tint)
-        gains = [white * math.exp(shift) for shift in (0.08 * warmth - 0.02, 0.025 * tint, 0.04 - 0.1 * warmth)]
-        floor = 3 + (10 + 0.13 * min(white, 255)) * shot.haze + 80 * past(shot.haze, 0.92) ** 2
+        gains = [white * math.exp(shift) for shift in (0.08 * warmth - 0.02, 0.032 * tint - 0.01, 0.04 - 0.1 * warmth)]
+        floor = 3 + (10 + 0.16 * white) * shot.haze + 80 * past(shot.haze, 0.92) ** 2
         start, *cast = rng.random(4).tolist()
         matrix = np.zeros((3, 4), np.float32)
         for channel in range(3):
             matrix[channel, channel] = gains[channel] * (1 - floor / 255)
             matrix[channel, 3] = floor * (0.92 + 0.16 * cast[channel])
-        image = cv2.transform(cv2.pow(image + 1e-6, 0.85 + 1.45 * shot.curve), matrix)
+        image = cv2.transform(cv2.pow(image + 1e-6, 0.85 + 1.3 * shot.curve), matrix)
         first = int(start * (len(self.grain) - image.size))
         grain = self.grain[first : first + image.size].reshape(image.shape)
         strength = (0.7 + white * 0.018) * (0.2 + shot.noise**2)

@@ -16,6 +16,7 @@ from synthgen.sample import Floats, Pixels
 from synthgen.seeds import rng_for
 
 ATTEMPTS = 200  # at a legible crop, before a class is given up on
+_HEAVIEST = 10  # a class's share of the samples, where one that resembles no other has 2
 _MOST_STYLES, _FEWEST_STYLES = 32, 4
 _PRINTED_PIXELS = 14_000_000  # bounds a worker's memory and start-up, however many plates there are
 
@@ -55,7 +56,7 @@ class Catalogue:
         """Each class's share of samples: as given, or else more for those that are hard to tell from others."""
         crowding = self.printed(0)[1].crowding()
         return [
-            given.get(name, min(6, round(1 + 2.3 * math.sqrt(crowding[own].mean())))) if own else 0
+            given.get(name, min(_HEAVIEST, round(2 + 3.3 * math.sqrt(crowding[own].mean())))) if own else 0
             for name, own in zip(self.classes, self.by_class, strict=True)
         ]
 

@@ -48,7 +48,7 @@ def cut_plates(stream: Stream, side: int, wanted: Collection[str]) -> list[Plate
         shape = max(fits, key=lambda shape: sum(fit[len(_EXTENTS) // 4 :].max() for fit in fits[shape]))
         for photo, fit in zip(photos, fits[shape], strict=True):
             pixels = _cut(photo.image, shape, _outermost(fit), side)
-            plates.append(Plate(pixels, 1.0, stream.classes[label], str(photo.provenance["source"]), photographed=True))
+            plates.append(Plate(pixels, 1.0, stream.classes[label], str(photo.provenance["source"])))
     return plates
 
 

@@ -16,7 +16,6 @@ class Plate:
     aspect: float  # width over height on the road
     label: str
     origin: str
-    photographed: bool = False
 
 
 def plate_side(crop_size: int) -> int:

@@ -1,6 +1,7 @@
 """The stream of rendered signs."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -23,12 +24,28 @@ def class_cycle(weights: Sequence[int]) -> list[int]:
     return [label for turn in range(max(weights)) for label, weight in enumerate(weights) if weight > turn]
 
 
+def _refuse_respellings(stream: str, drawn: Collection[str], photographed: Collection[str]) -> None:
+    """Stop beside stop, or 00014 beside 14, would give one sign two labels."""
+
+    def plain(name: str) -> tuple[str, ...]:
+        return tuple(word.lstrip("0") for word in re.findall(r"\d+|[^\W\d_]+", name.casefold()))
+
+    unphotographed = {plain(name): name for name in drawn if name not in photographed}
+    for name in photographed:
+        if name not in drawn and (twin := unphotographed.get(plain(name))):
+            raise InputError(
+                f"{stream}: the photos have the class '{name}' and the artwork '{twin}'. "
+                "Spell them alike, by renaming the folders or with the photos' class_map."
+            )
+
+
 class RenderedSigns(BlockStream):
     def __init__(self, options: RenderSigns, context: Context) -> None:
         self.name, self.seed, self.crop_size = context.name, context.seed, options.size
         self.artwork, self.photos = Artwork(options.artwork, context.classes), list(context.streams.values())
         photographed = [name for stream in self.photos for name in stream.classes]
         self.classes = tuple(dict.fromkeys([*self.artwork.files, *photographed]))
+        _refuse_respellings(self.name, self.artwork.files, photographed)
         known = [*self.artwork.known, *photographed]
         self.weights: dict[str, int] = {}
         for pattern, weight in options.weights.items():
@@ -38,7 +55,7 @@ class RenderedSigns(BlockStream):
         own = self.artwork.flips()
         flips = Flips(mirror=own.mirror | options.mirror, mirror_vertical=own.mirror_vertical | options.mirror_vertical)
         self.symmetry = flips.symmetry(self.classes, options.artwork, known)
-        inputs = [source.digest for source in (self.artwork, *self.photos)]
+        inputs = [self.artwork.digest, *(stream.digest for stream in self.photos)]
         self.digest = digest("render_signs", VERSION, self.name, self.seed, self.crop_size, inputs, self.weights)
 
     def plates(self, side: int) -> list[Plate]:
