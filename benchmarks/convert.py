@@ -1,10 +1,11 @@
-"""Time `synthgen build` plus `synthgen export` against `datum convert`, whole processes, taking turns.
+"""Time `synthgen export`, on a source and after `synthgen build`, against `datum convert`. They take turns.
 
     python benchmarks/convert.py DATA DATUM [--rounds N] [--copies N]
 
 DATA holds formats/tinycoco and formats/dawn_fog. DATUM is Datumaro's command, from an environment of its own
-(`pip install 'datumaro[cli]'`; written for 1.13.12, which has no telemetry). Both sides start
-from the source's files and save every image. The larger sets repeat the images under new names, as distinct files.
+(`pip install 'datumaro[cli]'`; written for 1.13.12, which has no telemetry). Every side is told
+the source's format, and writes every image and box and no mask. The larger sets repeat the images under new names, as
+distinct files.
 
 Everything is written under TMPDIR. Datumaro rewrites a VOC file once for each box, which some disks make it wait for;
 a TMPDIR in memory leaves the disk out.
@@ -13,7 +14,6 @@ a TMPDIR in memory leaves the disk out.
 import argparse
 import json
 import os
-import shlex
 import statistics
 import subprocess
 import sys
@@ -24,7 +24,7 @@ from xml.etree import ElementTree
 from speed import measure, summary
 
 _DATUMARO_READS = {"coco": "coco_instances", "voc": "voc_detection"}
-_DATUMARO_WRITES = {"coco": "coco_instances", "voc": "voc", "yolo": "yolo_ultralytics"}
+_DATUMARO_WRITES = {"coco": "coco_instances", "voc": "voc_detection", "yolo": "yolo_ultralytics"}
 
 
 def save(path: Path, content: bytes) -> None:
@@ -70,21 +70,22 @@ def voc_copies(source: Path, target: Path, copies: int) -> None:
 
 
 def commands(datum: Path, source: Path, kind: str, to: str) -> list[list[str]]:
-    """Datumaro's and synthgen's, in which OUT stands for a fresh folder."""
+    """Datumaro's, the direct one and the one in two steps, in which OUT stands for a fresh folder."""
     splits = {split: [{"from": "source"}] for split in (("train", "val") if kind == "coco" else ("train",))}
     recipe = {"name": "timed", "sources": {"source": {"format": kind, "path": str(source)}}, "splits": splits}
     (path := source.with_suffix(".yaml")).write_text(json.dumps(recipe))
-    synthgen = shlex.quote(str(Path(sys.executable).with_name("synthgen")))
-    script = f'{synthgen} build "$1" --out "$2.shards" && {synthgen} export "$2.shards" --to {to} --out "$2"'
+    synthgen = str(Path(sys.executable).with_name("synthgen"))
+    script = f'"$0" build "$1" --out "$2.shards" && "$0" export "$2.shards" --to {to} --out "$2"'
     formats = ["-if", _DATUMARO_READS[kind], "-f", _DATUMARO_WRITES[to]]
     return [
         [str(datum), "convert", "-i", str(source), *formats, "-o", "OUT", "--", "--save-media"],
-        ["sh", "-c", script, "sh", str(path), "OUT"],
+        [synthgen, "export", str(source), "--format", kind, "--read", "boxes", "--to", to, "--out", "OUT"],
+        ["sh", "-c", script, synthgen, str(path), "OUT"],
     ]
 
 
-def written(command: list[str], to: str) -> tuple[int, str]:
-    """The number of images, and all that a command wrote, from an untimed run that also warms the caches."""
+def written(command: list[str], to: str) -> tuple[int, int, int]:
+    """The images, boxes and masks that a command wrote, from an untimed run that also warms the caches."""
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "out")
         subprocess.run([str(out) if word == "OUT" else word for word in command], check=True, capture_output=True)
@@ -94,8 +95,21 @@ def written(command: list[str], to: str) -> tuple[int, str]:
             boxes = sum(path.read_bytes().count(b"<object>") for path in out.rglob("*.xml"))
         else:
             boxes = sum(len(path.read_bytes().splitlines()) for path in out.glob("labels/*/*.txt"))
-        images, masks = len(list(out.rglob("*.jpg"))), len(list(out.rglob("SegmentationObject/*.png")))
-    return images, f"{boxes:,} boxes" + f", {masks:,} masks" * (masks > 0)
+        return len(list(out.rglob("*.jpg"))), boxes, len(list(out.rglob("*.png")))
+
+
+def compare(title: str, rivals: list[list[str]], to: str, rounds: int) -> None:
+    counts = [written(command, to) for command in rivals]
+    if len({(images, masks) for images, _, masks in counts}) > 1:
+        raise SystemExit(f"{title}: the sides did different work. Their images, boxes and masks: {counts}.")
+    turns = [[measure(command) for command in rivals] for _ in range(rounds)]
+    peer, *own = (list(runs) for runs in zip(*turns, strict=True))
+    boxes = " / ".join(dict.fromkeys(f"{boxes:,}" for _, boxes, _ in counts))  # Datumaro's first, if they differ
+    cells = [title, f"{counts[0][0]:,}", boxes, summary(peer)]
+    for runs in own:
+        ratio = statistics.median(run.seconds for run in peer) / statistics.median(run.seconds for run in runs)
+        cells += [summary(runs), f"{ratio:.1f}x"]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -110,22 +124,14 @@ def main() -> None:
     os.environ["PYTHONPYCACHEPREFIX"] = bytecode.name
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     cases = [("coco", "tinycoco", coco_copies, ("voc", "yolo")), ("voc", "dawn_fog", voc_copies, ("coco",))]
-    print("| Conversion | Images | Datumaro | It wrote | synthgen | It wrote | Ratio of medians |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Conversion | Images | Boxes | Datumaro | Direct | Speed | Two steps | Speed |")
+    print("|---" * 8 + "|")
     for kind, folder, make, targets in cases:
         for copies in sorted({1, arguments.copies}):
             with tempfile.TemporaryDirectory() as scratch:
                 make(arguments.data / "formats" / folder, source := Path(scratch, "source"), copies)
                 for to in targets:
-                    pair = commands(arguments.datum, source, kind, to)
-                    (images, theirs), (our_images, ours) = (written(command, to) for command in pair)
-                    if images != our_images:
-                        raise SystemExit(f"{kind} to {to}: Datumaro saved {images} images, and synthgen {our_images}.")
-                    rounds = [[measure(command) for command in pair] for _ in range(arguments.rounds)]
-                    peer, own = (list(runs) for runs in zip(*rounds, strict=True))
-                    medians = [statistics.median(run.seconds for run in runs) for runs in (peer, own)]
-                    cells = [f"{kind} to {to}", f"{images:,}", summary(peer), theirs, summary(own), ours]
-                    print(f"| {' | '.join(cells)} | {medians[0] / medians[1]:.1f}x |", flush=True)
+                    compare(f"{kind} to {to}", commands(arguments.datum, source, kind, to), to, arguments.rounds)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,8 @@ from pathlib import Path
 from synthgen.registry import FORMATS
 kind, folder, read = sys.argv[1:]
 options = FORMATS[kind].model_validate({"path": folder, "read": [read]}, context={"folder": Path()})
-size = options.open(None).size
+stream = options.open(None)
+size, _ = stream.size, stream.digest  # a build needs the digest, which reads every file
 peak = int(re.search(r"VmHWM:.*?([0-9]+)", Path("/proc/self/status").read_text())[1])  # ru_maxrss is inherited
 print(f"{size:,} | {time.process_time():.1f} s | {peak * 1024 / 1e6:,.0f} MB")
 """

@@ -4,7 +4,9 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from synthgen.errors import InputError
@@ -15,17 +17,34 @@ IMAGE_SUFFIXES = frozenset(
     | {".heic", ".heif"}
 )
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
+_DIGITS = re.compile(r"([0-9]+)")
+_listings = ContextVar[dict[str, list[os.DirEntry[str]]]]("listings")
 
 
 def natural(name: str) -> tuple[list[str | int], str]:
     """A sort key under which 2 comes before 10, so numbered folders get their numbers as ids."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))], name
+    parts: list[str | int] = _DIGITS.split(name)
+    parts[1::2] = map(int, parts[1::2])
+    return parts, name
+
+
+@contextmanager
+def listing_once() -> Iterator[None]:
+    """For a moment in which many readers look through the same folders, and nothing writes to them."""
+    token = _listings.set({})
+    try:
+        yield
+    finally:
+        _listings.reset(token)
 
 
 def visible(folder: Path | str) -> list[os.DirEntry[str]]:
-    with os.scandir(folder) as entries:
-        kept = [entry for entry in entries if entry.name[0] != "." and entry.name.lower() not in _CLUTTER]
-    return sorted(kept, key=lambda entry: natural(entry.name))
+    listings, path = _listings.get({}), os.fspath(folder)
+    if path not in listings:
+        with os.scandir(path) as entries:
+            kept = [entry for entry in entries if entry.name[0] != "." and entry.name.lower() not in _CLUTTER]
+        listings[path] = sorted(kept, key=lambda entry: natural(entry.name))
+    return listings[path].copy()
 
 
 def suffix(name: str) -> str:

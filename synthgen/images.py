@@ -1,4 +1,4 @@
-"""Image files to pixels."""
+"""Image files to pixels, and back."""
 
 import io
 import warnings
@@ -48,6 +48,13 @@ def read_image(path: Path | str, mode: str = "RGB", content: bytes | None = None
         elif image.mode == "P":
             image = image.convert("RGBA")
         return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def encoded(pixels: Pixels, image_format: str) -> bytes:
+    """As "png", or as "jpg" that loses as little as JPEG can."""
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "PNG" if image_format == "png" else "JPEG", quality=100, subsampling=0)
+    return file.getvalue()
 
 
 def turned_like(path: Path | str, array: NDArray[Any], content: bytes | None = None) -> NDArray[Any]:

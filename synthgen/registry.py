@@ -1,14 +1,19 @@
 """Every source format and generator type. A new one is a file and a line here."""
 
-from collections.abc import Iterator, Mapping
+from collections import UserDict
 from pkgutil import resolve_name
+from typing import Any
 
 from synthgen.component import StreamOptions
-from synthgen.generators.crop import Crop
-from synthgen.generators.dcgan.options import Dcgan
-from synthgen.generators.signs.options import RenderSigns
 
-Kinds = Mapping[str, type[StreamOptions]]
+
+class Kinds(UserDict[str, Any]):
+    """A kind is imported when it is asked for, so that having many slows no command."""
+
+    def __getitem__(self, name: str) -> type[StreamOptions]:
+        kind = self.data[name]
+        return resolve_name(f"synthgen.{kind}") if isinstance(kind, str) else kind
+
 
 _FORMATS = {
     "folders": "folders:Folders",
@@ -25,27 +30,16 @@ _FORMATS = {
     "tsrd": "signs:Tsrd",
     "csv": "listed:Csv",
     "webdataset": "shards:WebDataset",
+    # A folder that holds several of these four is proposed as the first, since it keeps the most.
+    "coco": "objects.formats:Coco",
+    "voc": "objects.formats:Voc",
+    "kitti": "objects.formats:Kitti",
+    "yolo": "objects.formats:Yolo",
 }
-_OBJECT_FORMATS = "synthgen.sources.objects.formats:OBJECT_FORMATS"
+_GENERATORS = {"render_signs": "signs.options:RenderSigns", "dcgan": "dcgan.options:Dcgan", "crop": "crop:Crop"}
 
-
-class _Formats(Kinds):
-    """A format is imported when a recipe names it, so that having many slows no command."""
-
-    def __getitem__(self, name: str) -> type[StreamOptions]:
-        if name in _FORMATS:
-            return resolve_name(f"synthgen.sources.{_FORMATS[name]}")
-        return resolve_name(_OBJECT_FORMATS)[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter([*_FORMATS, *resolve_name(_OBJECT_FORMATS)])
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)
-
-
-FORMATS: Kinds = _Formats()
-GENERATORS: dict[str, type[StreamOptions]] = {"render_signs": RenderSigns, "dcgan": Dcgan, "crop": Crop}
+FORMATS = Kinds({name: f"sources.{kind}" for name, kind in _FORMATS.items()})
+GENERATORS = Kinds({name: f"generators.{kind}" for name, kind in _GENERATORS.items()})
 
 # A recipe's section -> the key that picks a kind there, and the kinds.
 SECTIONS = {"sources": ("format", FORMATS), "generators": ("type", GENERATORS)}

@@ -109,16 +109,16 @@ def test_voc_is_one_based_with_crowds_as_difficult(cli):
     ]
     segmentation = datasets.VOCSegmentation("made-voc", image_set="train")
     for (image, mask), path, sample in zip(segmentation, segmentation.masks, splits["train"], strict=True):
-        assert np.array_equal(image, sample.image) and np.array_equal(mask, sample.mask)
+        assert np.allclose(image, sample.image, atol=4) and np.array_equal(mask, sample.mask)
         assert mask.getpalette()[:9] == [0, 0, 0, 128, 0, 0, 0, 128, 0] and mask.getpalette()[-3:] == [224, 224, 192]
         assert np.array_equal(Image.open(path.replace("Class", "Object")), sample.objects.instances)
-    assert "trainer should skip: 2." in out and "not int(): 1." in out and "by their content: 6." in out
+    assert "trainer should skip: 2." in out and "not int(): 1." in out and "take no other: 6." in out
 
 
 def test_voc_with_a_test_split_is_of_the_year_that_has_one(cli):
     out = cli("export", store({"train": [scene(0)], "test": [scene(1)]}), "--to", "voc").out
     ((image, _),) = datasets.VOCDetection("made-voc", year="2007", image_set="test")
-    assert np.array_equal(image, picture(1)) and "year='2007'" in out
+    assert np.allclose(image, picture(1), atol=4) and "year='2007'" in out
 
 
 def test_voc_never_writes_a_minimum_above_its_maximum(cli):

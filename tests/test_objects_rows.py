@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from object_files import Builds, image, save, white_box
 
-from synthgen.sources.objects.formats import OBJECT_FORMATS, Kitti, Yolo
+from synthgen.registry import FORMATS
+from synthgen.sources.objects.formats import Kitti, Yolo
 
 ROW, BOX = "1 0.5 0.5 0.5 0.25\n", [10, 7.5, 30, 12.5]
 CAR = "Car 0.25 1 -1.57 2.5 3 20 15 1.5 1.6 3.9 0.47 1.49 69.44 -1.56"
@@ -192,7 +193,7 @@ def test_a_short_kitti_row_is_named(build):
 
 def test_a_polygon_of_seven_points_is_not_taken_for_kitti(here):
     labelled("a.jpg", "0" + " 0.1 0.2 0.3 0.4 0.5 0.6 0.7" * 2)
-    assert [name for name, kind in OBJECT_FORMATS.items() if kind.recognise(Path("data"))] == ["yolo"]
+    assert [name for name in ("coco", "voc", "kitti", "yolo") if FORMATS[name].recognise(Path("data"))] == ["yolo"]
 
 
 def test_real_kitti_frames(build, shared):

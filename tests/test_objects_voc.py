@@ -86,6 +86,14 @@ def test_masks_give_classes_and_find_their_boxes(build, mode, numbers):
     assert sample["instances.png"][0, ::10].tolist() == [1, 0, 2, 0]
 
 
+@pytest.mark.parametrize("other", [(21, 1, 30, 20), (1, 1, 40, 20)], ids=["beside", "around"])
+def test_a_mask_that_spills_out_of_its_box_stays_with_it(build, other):
+    labelled("a", [("car", (1, 1, 4, 20)), ("car", other)])
+    save_mask("data/SegmentationObject/a.png", ids := np.tile(np.arange(40) < 10, (20, 1)).astype(int))
+    [sample] = build("voc", read=["instances"]).values()
+    assert np.array_equal(sample["instances.png"], ids)
+
+
 def test_masks_alone_give_boxes_and_take_a_label_map(build):
     image("data/JPEGImages/a.jpg")
     ids = np.zeros((20, 40))

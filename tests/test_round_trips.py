@@ -51,22 +51,24 @@ def round_trip(cli, build, read_index):
             sources = {split: source | {"path": f"{to}/{split}"} for split in index["splits"]}
         # Folders have no order of their own.
         order = {"classes": index["classes"]} if to == "folders" else {}
-        again = build(f"from_{to}", sources, next(iter(index["splits"].values()))["members"][0], **order)
+        image = next(iter(index["splits"].values()))["members"][0]
+        again = build(f"from_{to}", sources, image, **order)
         further = ["DontCare"] if to == "kitti" else []
         assert read_index(again)["classes"] in (index["classes"], index["classes"] + further)
         for split in index["splits"]:
-            compare(synthgen.load(dataset, split), synthgen.load(again, split), to, read)
+            compare(synthgen.load(dataset, split), synthgen.load(again, split), to, read, image)
 
     return run
 
 
-def compare(before, after, to, read):
+def compare(before, after, to, read, before_format):
     by_position = {int(Path(item["json"]["source"]).stem.rpartition("-")[2]): item for item in after}
     for position, old in enumerate(before):
         if to == "yolo" and len(old["crowd"]) and old["crowd"].all():
             continue
         new = by_position.pop(position)
-        assert np.array_equal(old["image"], new["image"])
+        slack = 4 if to == "voc" else 0  # it saves PNG as JPEG
+        assert (old["image"].int() - new["image"]).abs().max() <= slack * (before_format == "png")
         if to == "folders":
             assert old["label"] == new["label"]
         if "masks" in read:
@@ -126,6 +128,13 @@ def test_awkward_class_names(round_trip, to):
     for id_, sample in enumerate(samples):
         sample.label = id_
     round_trip(store({"train": samples}, classes), to, {"folders": [], "masks": ["masks"]}.get(to, ["boxes"]))
+
+
+def test_masks_that_lie_in_each_others_boxes_keep_their_own(round_trip):
+    sample = scene(0, [(1, 1, 9, 9), (20, 10, 30, 20), (12, 1, 15, 4)], [0, 0, 2], instances=True)
+    sample.objects.instances[:] = np.array([0, 2, 1, 0])[sample.objects.instances]
+    sample.objects.instances[20:, :5] = 3
+    round_trip(store({"train": [sample]}), "voc", ["instances"])
 
 
 def test_folders_with_a_class_that_a_split_lacks(round_trip):

@@ -9,7 +9,8 @@ import typer
 from synthgen.cli.output import counted, progress, say
 
 if TYPE_CHECKING:
-    from synthgen.sources.survey import Guess, Survey
+    from synthgen.sources.guess import Guess
+    from synthgen.sources.survey import Survey
 
 Format = Annotated[str | None, typer.Option("--format", metavar="NAME", help="Read it as this format.")]
 
@@ -22,7 +23,8 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Name a source's format, and show its counts, classes, sizes and problems."""
-    from synthgen.sources.survey import guess, survey
+    from synthgen.sources.guess import guess
+    from synthgen.sources.survey import survey
 
     guessed = guess(path, progress, format_name)
     found = survey(guessed.format, guessed.options, progress)
@@ -33,7 +35,7 @@ def inspect(
 
 
 def _report(guessed: "Guess", found: "Survey") -> dict[str, Any]:
-    from synthgen.sources.survey import leaks
+    from synthgen.sources.guess import leaks
 
     leaking = [
         f"{file} ({found.images[file][0]}) is the same image as {kept} ({found.images[kept][0]}), which would leak."

@@ -1,5 +1,7 @@
 """The synthgen command. Commands import their work when they run, so that --help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -41,6 +43,9 @@ def options(
 def main() -> None:
     # Work is spread over processes, and a BLAS result must not depend on how many cores there are.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # looking for them opens every installed package
+    gc.set_threshold(20_000)  # at the default of 700, imports spend a tenth of their time in collections
+    atexit.register(gc.freeze)  # and Python would search all modules for garbage as it ends
     try:
         app()
     except SynthgenError as error:

@@ -4,12 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import cv2
 import numpy as np
 import orjson
-from pycocotools.mask import frPyObjects
 
-from synthgen.export.samples import BOXES, INSTANCES, Stored
+from synthgen.export.samples import BOXES, INSTANCES, Labelled
 from synthgen.export.writer import Writer
 from synthgen.sample import Instances
 
@@ -18,18 +16,18 @@ class Coco(Writer):
     needs, also_keeps, attributes = (BOXES,), (INSTANCES,), ("crowd", "score")
     _images = _annotations = 0  # ids are unique across splits, so that their files can be merged
 
-    def write(self, split: str, samples: Iterator[Stored]) -> None:
+    def write(self, split: str, samples: Iterator[Labelled]) -> None:
         self.draft.stream(f"annotations/instances_{split}.json", self._document(split, samples))
 
     def finish(self) -> None:
         self.notes.append("A category's id is its class id plus 1, since trainers keep 0 for the background.")
-        if any(INSTANCES in kinds for kinds in self.splits.values()):
+        if self.has(INSTANCES):
             self.notes.append("Instance masks are run-length encoded, not polygons, and do not overlap.")
 
-    def _document(self, split: str, samples: Iterator[Stored]) -> Iterator[bytes]:
+    def _document(self, split: str, samples: Iterator[Labelled]) -> Iterator[bytes]:
         """The file in pieces, so that no split's annotations are in memory at once."""
         categories = [{"id": id_, "name": name, "supercategory": ""} for id_, name in enumerate(self.classes, 1)]
-        head = {"info": {"description": self.index.name}, "licenses": [], "categories": categories}
+        head = {"info": {"description": self.name}, "licenses": [], "categories": categories}
         # json escapes to ASCII, as orjson does not: pycocotools reads in the locale's encoding.
         yield json.dumps(head).encode()[:-1] + b',\n"annotations": ['
         images, separator = [], b"\n"
@@ -40,32 +38,35 @@ class Coco(Writer):
             images.append(
                 orjson.dumps({"id": self._images, "file_name": sample.file, "width": width, "height": height})
             )
-            for annotation in self._annotate(sample):
+            for annotation in self._annotate(sample, INSTANCES in self.splits[split].kinds):
                 yield separator + orjson.dumps(annotation)
                 separator = b",\n"
         yield b'],\n"images": [\n' + b",\n".join(images) + b"]}\n"
 
-    def _annotate(self, sample: Stored) -> Iterator[dict[str, Any]]:
-        facts = sample.facts
-        has_masks = facts["boxes"] and "instances.png" in sample.members
-        masks = run_lengths(sample.pixels("instances.png"), len(facts["boxes"])) if has_masks else []
-        for row, (x0, y0, x1, y1) in enumerate(facts["boxes"]):
+    def _annotate(self, sample: Labelled, has_masks: bool) -> Iterator[dict[str, Any]]:
+        objects = sample.objects
+        labels, crowds, scores = objects.labels.tolist(), objects.attribute("crowd"), objects.attributes.get("score")
+        masks = run_lengths(sample.instances(), len(labels)) if labels and has_masks else []
+        for row, (x0, y0, x1, y1) in enumerate(sample.boxes):
             self._annotations += 1
             box = [x0, y0, round(x1 - x0, 6), round(y1 - y0, 6)]
             segmentation, area = masks[row] if masks else ([], 0)
             yield {
                 "id": self._annotations,
                 "image_id": self._images,
-                "category_id": facts["labels"][row] + 1,
+                "category_id": labels[row] + 1,
                 "bbox": box,
                 "area": area or round(box[2] * box[3], 6),
-                "iscrowd": int(facts["crowd"][row]),
+                "iscrowd": int(crowds[row]),
                 "segmentation": segmentation,
-            } | ({"score": facts["score"][row]} if "score" in facts else {})
+            } | ({"score": scores[row]} if scores else {})
 
 
 def run_lengths(instances: Instances, count: int) -> list[tuple[dict[str, Any], int]]:
     """Each instance's compressed RLE and area, from one pass over the pixels however many instances there are."""
+    import cv2
+    from pycocotools.mask import frPyObjects
+
     height, width = instances.shape
     pixels = cv2.transpose(instances).ravel()
     edges = np.concatenate([[0], np.flatnonzero(pixels[1:] != pixels[:-1]) + 1, [pixels.size]])

@@ -35,7 +35,7 @@ class Draft:
     def stream(self, name: str, pieces: Iterable[bytes]) -> None:
         self.folder(name.rpartition("/")[0])
         crc = 0
-        with open(f"{self._root}/{name}", "xb") as file:  # noqa: PTH123
+        with open(f"{self._root}/{name}", "xb", buffering=1 << 13) as file:  # noqa: PTH123
             for piece in pieces:
                 crc = zlib.crc32(piece, crc)
                 file.write(piece)

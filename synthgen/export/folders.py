@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from synthgen.export.names import folder_names
-from synthgen.export.samples import CLASS, Stored
+from synthgen.export.samples import CLASS, Labelled
 from synthgen.export.writer import Writer, lines
 
 
@@ -15,13 +15,15 @@ class Folders(Writer):
     def _names(self) -> list[str]:
         return folder_names(self.classes)
 
-    def write(self, split: str, samples: Iterator[Stored]) -> None:
+    def write(self, split: str, samples: Iterator[Labelled]) -> None:
         # Readers number the folders that they find, so one that is missing would shift the ids in this split alone.
         for name in self._names:
             self.draft.folder(f"{split}/{name}")
+        shown = set()
         for sample in samples:
-            self.draft.write(f"{split}/{self._names[int(sample.members['cls'])]}/{sample.file}", sample.image)
-        if empty := len(self.classes) - len(self.index.splits[split].classes):
+            shown.add(sample.label)
+            self.draft.write(f"{split}/{self._names[sample.label]}/{sample.file}", sample.image)
+        if empty := len(self.classes) - len(shown):
             self.notes.append(
                 f"{split} has no images of {empty} of the classes. Their empty folders keep the ids the same in every "
                 "split: give ImageFolder allow_empty=True."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from synthgen.export.names import words
-from synthgen.export.samples import BOXES, Stored
+from synthgen.export.samples import BOXES, Labelled
 from synthgen.export.writer import Writer, lines, number
 
 _ROOT, _IGNORED = "Kitti/raw", "DontCare"
@@ -20,7 +20,7 @@ class Kitti(Writer):
     def _names(self) -> list[str]:
         return words(self.classes)
 
-    def write(self, split: str, samples: Iterator[Stored]) -> None:
+    def write(self, split: str, samples: Iterator[Labelled]) -> None:
         usual = _FOLDERS.get(split, split)
         folder = f"{_ROOT}/{split if usual in self.splits else usual}"
         for frame, sample in enumerate(samples):  # KITTI's tools expect six digits
@@ -32,14 +32,14 @@ class Kitti(Writer):
         self.note_renamed(self._names)
         self.notes.append(f"Class ids are in {_ROOT}/classes.txt. There is no calibration.")
 
-    def _rows(self, sample: Stored) -> Iterator[str]:
-        facts = sample.facts
-        columns = zip(*map(sample.objects.attribute, _COLUMNS), strict=True)
+    def _rows(self, sample: Labelled) -> Iterator[str]:
+        objects, scores = sample.objects, sample.objects.attributes.get("score")
+        columns = zip(*map(objects.attribute, _COLUMNS), strict=True)
         for row, (truncation, occlusion, alpha, dimensions, location, rotation) in enumerate(columns):
-            name = self._names[facts["labels"][row]]
-            if facts["crowd"][row] and name != _IGNORED:
+            name = self._names[objects.labels[row]]
+            if objects.attribute("crowd")[row] and name != _IGNORED:
                 self.counts[f"Crowd regions written as {_IGNORED}, without their class"] += 1
                 name = _IGNORED
-            values = [truncation, occlusion, alpha, *facts["boxes"][row], *dimensions, *location, rotation]
-            score = [str(facts["score"][row])] if "score" in facts else []
+            values = [truncation, occlusion, alpha, *sample.boxes[row], *dimensions, *location, rotation]
+            score = [str(scores[row])] if scores else []
             yield " ".join([name, *map(number, values), *score])

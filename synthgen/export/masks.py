@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from synthgen.export.names import line_names
-from synthgen.export.samples import MASK, Stored
+from synthgen.export.samples import MASK, Labelled
 from synthgen.export.writer import Writer, lines
 
 
 class Masks(Writer):
     needs = (MASK,)
 
-    def write(self, split: str, samples: Iterator[Stored]) -> None:
+    def write(self, split: str, samples: Iterator[Labelled]) -> None:
         for sample in samples:
             self.draft.write(f"{split}/images/{sample.file}", sample.image)
-            self.draft.write(f"{split}/masks/{sample.key}.png", sample.members["mask.png"])
+            self.draft.write(f"{split}/masks/{sample.key}.png", sample.mask_png())
 
     def finish(self) -> None:
         self.draft.write("classes.txt", lines(names := line_names(self.classes)))

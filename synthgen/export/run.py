@@ -1,7 +1,6 @@
-"""A whole export: choose the splits, check the shards, write, and say what the format could not hold."""
+"""A whole export: choose the splits, write, and say what the format could not hold."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,11 +8,9 @@ from typing import TYPE_CHECKING
 from synthgen.errors import InputError
 from synthgen.export.folder import exporting
 from synthgen.export.formats import Format
-from synthgen.export.samples import BOXES, Stored
+from synthgen.export.samples import BOXES, Contents, Labelled
 from synthgen.export.writer import lines
 from synthgen.sample import ATTRIBUTES
-from synthgen.store.dataset import Record, StoredSplit
-from synthgen.store.index import Index
 
 if TYPE_CHECKING:
     from synthgen.component import Advance, Progress
@@ -25,39 +22,41 @@ class Exported:
     notes: list[str]
 
 
-def export(folder: Path, index: Index, to: Format, asked: Sequence[str], out: Path, progress: "Progress") -> Exported:
-    if out.resolve().is_relative_to(folder.resolve()):
+def is_built(place: str) -> bool:
+    """Whether this means a dataset and not a source. A path that does not exist can only be a dataset's name."""
+    path = Path(place).expanduser()
+    if (path / "index.json").exists():
+        from synthgen.store.index import read_index
+
+        return bool(read_index(path)) or any(path.glob("*.tar"))
+    return ("stores/datasets" / path / "index.json").exists() or not (path.exists() or "://" in place)
+
+
+def export(contents: Contents, to: Format, needs_every_split: bool, out: Path, progress: "Progress") -> Exported:
+    if out.resolve().is_relative_to(contents.path.resolve()):
         raise InputError(f"--out {out} lies inside the dataset. Choose another folder.")
-    stored = {split: StoredSplit(folder, index, split) for split in asked or index.splits}
-    kinds = {split: _kinds(records[0]) for split, records in stored.items()}
-    unfit = [split for split in stored if not set(kinds[split]) & set(to.writer.needs)]
-    if unfit and (asked or len(unfit) == len(stored)):
-        raise InputError(f"{folder}: {_why_not(to, unfit[0], kinds[unfit[0]])} {_instead(kinds[unfit[0]])}")
-    notes = [f"Left out: {_why_not(to, split, kinds.pop(split))}" for split in unfit]
-    notes += _losses(to, [kind for own in kinds.values() for kind in own], index)
+    splits = {name: split for name, split in contents.splits.items() if set(split.kinds) & set(to.writer.needs)}
+    unfit = {name: split.kinds for name, split in contents.splits.items() if name not in splits}
+    if unfit and (needs_every_split or not splits):
+        name, kinds = next(iter(unfit.items()))
+        raise InputError(f"{contents.path}: {_why_not(to, name, kinds)} {_instead(kinds)}")
+    notes = [f"Left out: {_why_not(to, name, kinds)}" for name, kinds in unfit.items()]
+    notes += _losses(to, [kind for split in splits.values() for kind in split.kinds], contents.attributes)
     with exporting(out) as draft:
-        writer = to.writer(draft, index, kinds)
-        with progress("Exporting", sum(len(stored[split]) for split in kinds)) as advance:
-            for split in kinds:
-                writer.write(split, _samples(stored[split], advance))
+        writer = to.writer(draft, contents.name, contents.classes, splits)
+        with progress("Exporting", sum(split.size for split in splits.values())) as advance:
+            for name, split in splits.items():
+                writer.write(name, _counted(split.samples(), advance))
         writer.finish()
-        notes += [f"{note}: {count:,}." for note, count in writer.counts.items() if count] + writer.notes
-        draft.write("README.txt", lines([f"{index.name} as {to}, from synthgen export.", "", *notes]))
-    return Exported({split: len(stored[split]) - writer.left_out[split] for split in kinds}, notes)
+        notes += [*contents.notes, *(f"{note}: {count:,}." for note, count in writer.counts.items() if count)]
+        notes += writer.notes
+        draft.write("README.txt", lines([f"{contents.name} as {to}, from synthgen export.", "", *notes]))
+    return Exported({name: split.size - writer.left_out[name] for name, split in splits.items()}, notes)
 
 
-def _kinds(record: Record) -> list[str]:
-    try:
-        return Stored(record).kinds()
-    except (KeyError, ValueError) as error:
-        raise record.damaged(error) from None
-
-
-def _samples(records: StoredSplit, advance: "Advance") -> Iterator[Stored]:
-    for record in records.verified():  # images are copied unread, so nothing else would notice a damaged one
-        if not re.fullmatch(r"\w+-\d+", record.key, re.ASCII):
-            raise record.damaged(ValueError("its name is not a split and a number"))
-        yield Stored(record)
+def _counted(samples: Iterator[Labelled], advance: "Advance") -> Iterator[Labelled]:
+    for sample in samples:
+        yield sample
         advance(1)
 
 
@@ -71,10 +70,10 @@ def _instead(kinds: Sequence[str]) -> str:
     return f"Use --to {'|'.join(fitting)}{crops}." if fitting else "Read it with synthgen.load."
 
 
-def _losses(to: Format, kinds: Sequence[str], index: Index) -> list[str]:
-    kept = {*to.writer.needs, *to.writer.also_keeps}
+def _losses(to: Format, kinds: Sequence[str], present: Collection[str]) -> list[str]:
+    kept = to.writer.keeps()
     lost = [kind for kind in dict.fromkeys(kinds) if kind not in kept]
-    attributes = [name for name in ATTRIBUTES if name in index.json_fields and name not in to.writer.attributes]
+    attributes = [name for name in ATTRIBUTES if name in present and name not in to.writer.attributes]
     if attributes and BOXES in kinds and BOXES in kept:
         lost.append(f"each box's {', '.join(attributes)}")
     return [f"Left out, since {to} has no place for them: {'; '.join(lost)}."] if lost else []

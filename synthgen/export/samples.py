@@ -1,42 +1,50 @@
-"""A stored sample as the writers see it. Its image is never decoded."""
+"""What the writers are given, whether it comes from a built dataset or straight from a source."""
 
-from functools import cached_property
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-import orjson
-from numpy.typing import NDArray
-
-from synthgen.sample import Objects
-from synthgen.store.dataset import Record
-from synthgen.store.pixels import decode_ids
-from synthgen.store.shard import objects_from
+from synthgen.sample import Instances, Objects, Pixels
 
 CLASS, BOXES, INSTANCES, MASK = "image classes", "boxes", "instance masks", "semantic masks"
-_KINDS = {"cls": CLASS, "instances.png": INSTANCES, "mask.png": MASK}
 
 
-class Stored:
-    def __init__(self, record: Record) -> None:
-        self.key, self.members, self.image_format = record.key, record.members, record.image_format
-        self.image, self.file = self.members[self.image_format], f"{self.key}.{self.image_format}"
+class Labelled(ABC):
+    """An image's file and its labels. Ask only for the kinds of label that its split has."""
 
-    @cached_property
-    def facts(self) -> dict[str, Any]:
-        return orjson.loads(self.members["json"])
-
-    @cached_property
-    def objects(self) -> Objects:
-        return objects_from(self.facts)
+    key: str  # a file name without its suffix, unique in the whole export
+    image: bytes
+    image_format: str
+    label: int
+    size: tuple[int, int]  # width and height, of a sample with boxes
+    objects: Objects
+    boxes: list[list[float]]  # those of `objects`, in their shortest decimals
 
     @property
-    def size(self) -> tuple[int, int]:
-        """Width and height, of a sample with boxes."""
-        return self.facts["width"], self.facts["height"]
+    def file(self) -> str:
+        return f"{self.key}.{self.image_format}"
 
-    def pixels(self, member: str) -> NDArray[Any]:
-        return decode_ids(self.members[member])
+    @abstractmethod
+    def instances(self) -> Instances: ...
 
-    def kinds(self) -> list[str]:
-        """What it holds beside its image and provenance."""
-        others = [name for name in self.members if name not in ("json", self.image_format)]
-        return [BOXES] * ("boxes" in self.facts) + [_KINDS.get(name, f"{name} members") for name in others]
+    @abstractmethod
+    def mask(self) -> Pixels: ...
+
+    @abstractmethod
+    def mask_png(self) -> bytes: ...
+
+
+class Split(NamedTuple):
+    size: int
+    kinds: Sequence[str]  # of label
+    samples: Callable[[], Iterator[Labelled]]
+
+
+class Contents(NamedTuple):
+    name: str
+    path: Path
+    classes: Sequence[str]
+    splits: Mapping[str, Split]
+    attributes: Collection[str]  # holds the names of the per-box attributes that it has
+    notes: Sequence[str] = ()  # complete only when all samples have been read

@@ -10,16 +10,17 @@ import numpy as np
 from PIL import Image
 
 from synthgen.export.names import line_names
-from synthgen.export.samples import BOXES, INSTANCES, MASK, Stored
+from synthgen.export.samples import BOXES, INSTANCES, MASK, Labelled
 from synthgen.export.writer import Writer, lines, number
+from synthgen.images import encoded, read_image
 from synthgen.sample import IGNORE, Pixels
-from synthgen.sources.objects.voc_masks import PALETTE
+from synthgen.sources.objects.voc_rules import IN_ORDER, PALETTE
 
 _FLAGS = ("truncated", "occluded", "difficult")
 _CROWDS = "Crowd regions marked difficult, which VOC's scoring ignores and a trainer should skip"
 _FRACTIONS = "Boxes with fractional corners, to be read with float() and not int()"
 _THIN = "Boxes widened to one pixel, the least that VOC's corners can say"
-_PNGS = "PNG images named .jpg, as VOC's readers expect; Pillow and OpenCV go by their content"
+_PNGS = "PNG images saved as JPEG of the highest quality, since VOC's readers take no other"
 _TOO_MANY = f"Instance masks left out because they have more than {IGNORE - 1} objects"
 
 
@@ -38,20 +39,22 @@ class Voc(Writer):
     def _names(self) -> list[str]:
         return line_names(self.classes)
 
-    def write(self, split: str, samples: Iterator[Stored]) -> None:
-        kinds, keys = self.splits[split], []
+    def write(self, split: str, samples: Iterator[Labelled]) -> None:
+        kinds, keys = self.splits[split].kinds, []
         for sample in samples:
             keys.append(key := sample.key)
-            self.draft.write(f"{self._root}/JPEGImages/{key}.jpg", sample.image)
-            self.counts[_PNGS] += sample.image_format == "png"
+            is_png = sample.image_format == "png"
+            self.counts[_PNGS] += is_png
+            image = encoded(read_image(sample.file, content=sample.image), "jpg") if is_png else sample.image
+            self.draft.write(f"{self._root}/JPEGImages/{key}.jpg", image)
             if BOXES in kinds:
-                self.draft.write(f"{self._root}/Annotations/{key}.xml", self._annotation(sample))
+                self.draft.write(f"{self._root}/Annotations/{key}.xml", self._annotation(sample, MASK in kinds))
             if MASK in kinds:
-                self.draft.write(f"{self._root}/SegmentationClass/{key}.png", _palette_png(sample.pixels("mask.png")))
-            if INSTANCES in kinds and len(sample.facts["boxes"]) >= IGNORE:
+                self.draft.write(f"{self._root}/SegmentationClass/{key}.png", _palette_png(sample.mask()))
+            if INSTANCES in kinds and len(sample.boxes) >= IGNORE:
                 self.counts[_TOO_MANY] += 1
             elif INSTANCES in kinds:
-                instances = sample.pixels("instances.png").astype(np.uint8)
+                instances = sample.instances().astype(np.uint8)
                 self.draft.write(f"{self._root}/SegmentationObject/{key}.png", _palette_png(instances))
         for kind, task in ((BOXES, "Main"), (MASK, "Segmentation")):
             if kind in kinds:
@@ -61,10 +64,10 @@ class Voc(Writer):
         self.draft.write(f"{self._root}/classes.txt", lines(self._names))
         self.note_renamed(self._names)
         self.notes.append(f"Give torchvision year='{self._year}'. Class ids are in {self._root}/classes.txt.")
-        if any(MASK in kinds for kinds in self.splits.values()):
+        if self.has(MASK):
             self.notes.append(f"Masks keep the dataset's ids, so 0 is {self._names[0]!r}.")
 
-    def _annotation(self, sample: Stored) -> str:
+    def _annotation(self, sample: Labelled, has_mask: bool) -> str:
         (width, height), objects = sample.size, sample.objects
         crowds, poses = objects.attribute("crowd"), objects.attribute("pose")
         flags = {name: objects.attribute(name) for name in _FLAGS}
@@ -72,11 +75,11 @@ class Voc(Writer):
             "<annotation>",
             f"  <folder>VOC{self._year}</folder>",
             f"  <filename>{sample.key}.jpg</filename>",
-            "  <source><database>VOC, one-based</database></source>",
+            f"  <source><database>{IN_ORDER}</database></source>",
             f"  <size><width>{width}</width><height>{height}</height><depth>3</depth></size>",
-            f"  <segmented>{int('mask.png' in sample.members)}</segmented>",
+            f"  <segmented>{has_mask:d}</segmented>",
         ]
-        for row, (x0, y0, x1, y1) in enumerate(sample.facts["boxes"]):
+        for row, (x0, y0, x1, y1) in enumerate(sample.boxes):
             if min(x1 - x0, y1 - y0) < 1 - 1e-6:
                 self.counts[_THIN] += 1
                 x1, y1 = min(max(x1, x0 + 1), width), min(max(y1, y0 + 1), height)
@@ -89,7 +92,7 @@ class Voc(Writer):
             self.counts[_FRACTIONS] += any("." in corner for corner in corners.values())
             rows += [
                 "  <object>",
-                f"    <name>{escape(self._names[sample.facts['labels'][row]], False)}</name>",
+                f"    <name>{escape(self._names[objects.labels[row]], False)}</name>",
                 f"    <pose>{escape(poses[row], False)}</pose>",
                 *(f"    <{name}>{mark:d}</{name}>" for name, mark in marks.items()),
                 f"    <bndbox>{''.join(f'<{name}>{text}</{name}>' for name, text in corners.items())}</bndbox>",

@@ -8,8 +8,7 @@ from typing import ClassVar
 import orjson
 
 from synthgen.export.folder import Draft
-from synthgen.export.samples import Stored
-from synthgen.store.index import Index
+from synthgen.export.samples import Labelled, Split
 
 
 class Writer(ABC):
@@ -17,15 +16,21 @@ class Writer(ABC):
     also_keeps: ClassVar[tuple[str, ...]] = ()
     attributes: ClassVar[tuple[str, ...]] = ()  # the per-box attributes that it has a place for
 
-    def __init__(self, draft: Draft, index: Index, splits: Mapping[str, Sequence[str]]) -> None:
-        """`splits` gives the kinds of label of each split to export."""
-        self.draft, self.index, self.classes, self.splits = draft, index, index.classes, splits
+    def __init__(self, draft: Draft, name: str, classes: Sequence[str], splits: Mapping[str, Split]) -> None:
+        self.draft, self.name, self.classes, self.splits = draft, name, classes, splits
         self.notes: list[str] = []
         self.counts = Counter[str]()  # further notes, by how often they applied
         self.left_out = Counter[str]()  # images, by split
 
+    @classmethod
+    def keeps(cls) -> set[str]:
+        return {*cls.needs, *cls.also_keeps}
+
+    def has(self, kind: str) -> bool:
+        return any(kind in split.kinds for split in self.splits.values())
+
     @abstractmethod
-    def write(self, split: str, samples: Iterator[Stored]) -> None: ...
+    def write(self, split: str, samples: Iterator[Labelled]) -> None: ...
 
     @abstractmethod
     def finish(self) -> None:

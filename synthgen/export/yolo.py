@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import yaml
 
 from synthgen.errors import InputError
-from synthgen.export.samples import BOXES, Stored
+from synthgen.export.samples import BOXES, Labelled
 from synthgen.export.writer import Writer, lines
 
 # Keys of data.yaml that are not splits, and the folder by whose name trainers find the labels.
@@ -17,25 +17,29 @@ _ONLY_CROWDS = "Images left out that have only crowd regions, since an empty lab
 class Yolo(Writer):
     needs, attributes = (BOXES,), ("crowd",)
 
-    def write(self, split: str, samples: Iterator[Stored]) -> None:
+    def write(self, split: str, samples: Iterator[Labelled]) -> None:
         if split in _RESERVED:
             raise InputError(f"YOLO gives the name '{split}' another meaning. Rename that split in the recipe.")
         for sample in samples:
-            facts, (width, height) = sample.facts, sample.size
+            (width, height), labels, crowds = (
+                sample.size,
+                sample.objects.labels.tolist(),
+                sample.objects.attribute("crowd"),
+            )
             rows = [
                 f"{label} {(x0 + x1) / 2 / width:.8f} {(y0 + y1) / 2 / height:.8f} "
                 f"{(x1 - x0) / width:.8f} {(y1 - y0) / height:.8f}"
-                for (x0, y0, x1, y1), label, crowd in zip(facts["boxes"], facts["labels"], facts["crowd"], strict=True)
+                for (x0, y0, x1, y1), label, crowd in zip(sample.boxes, labels, crowds, strict=True)
                 if not crowd
             ]
-            self.counts[_CROWDS] += len(facts["boxes"]) - len(rows)
-            if facts["boxes"] and not rows:
+            self.counts[_CROWDS] += len(sample.boxes) - len(rows)
+            if sample.boxes and not rows:
                 self.counts[_ONLY_CROWDS] += 1
                 self.left_out[split] += 1
                 continue
             self.draft.write(f"images/{split}/{sample.file}", sample.image)
             self.draft.write(f"labels/{split}/{sample.key}.txt", lines(rows))
-        if self.left_out[split] == self.index.splits[split].count:
+        if self.left_out[split] == self.splits[split].size:
             raise InputError(
                 f"The split {split} has only crowd regions, which YOLO cannot hold. "
                 "Use --to coco, or choose other splits with --split."

@@ -45,5 +45,9 @@ class BadFiles:
         return {file: reason.replace(f"{self._root}/", "") for file, reason in self._reasons.items()}
 
 
+def some(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def first_few(lines: Sequence[str], most: int = 10) -> str:
     return "\n".join([*lines[:most], *[f"... and {len(lines) - most:,} more."] * (len(lines) > most)])

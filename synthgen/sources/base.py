@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -23,6 +24,8 @@ from synthgen.sample import Objects, Pixels, Sample, Stream
 from synthgen.seeds import digest
 from synthgen.sources.bad_files import BadFiles
 from synthgen.sources.bad_files import first_few as first_few
+
+ONLY_BOXES = "only its boxes are read."  # starts a note
 
 
 def _whole(shares: dict[str, float]) -> dict[str, float]:
@@ -53,6 +56,8 @@ class Proposal:
     options: Mapping[str, Any] = field(default_factory=dict)  # as in a recipe, besides format and path
     certainty: int = 2  # the highest wins: 3 for files that only this format has, 2 for its layout, 1 for a last resort
     unlabelled: Mapping[str, Any] | None = None  # the options of a second source, for the images that have no labels
+    lists_every_box: bool = False  # reading only boxes gives the same boxes
+    indexed: object = None  # what recognising has already read, for `open_proposed`
 
 
 class SourceOptions(Flips, StreamOptions):
@@ -116,6 +121,10 @@ class SourceOptions(Flips, StreamOptions):
     @abstractmethod
     def open(self, context: Context) -> "FileStream": ...
 
+    def open_proposed(self, context: Context, proposal: Proposal) -> "FileStream":
+        """For options that differ from the proposal's in `read` at most."""
+        return self.open(context)
+
     def open_usable(self, context: Context) -> "FileStream":
         """What a build reads. Skipping decodes every image up front, so that counts are exact before any is dealt."""
         self.fetch(context.progress)
@@ -155,6 +164,7 @@ class FileStream(Stream):
     """One sample an image file."""
 
     own_splits: Sequence[str] = ()  # each image's split, where the source comes in several: train, val or test
+    only_split: str = "train"  # otherwise, that of all
     notes: Sequence[str] = ()  # what was passed over, for the user
     skipped: Mapping[str, str] = {}  # file -> why, from BadFiles.settle
     # Neighbours often show one object and nothing says which, so a side takes a stretch of them, not a random draw.
@@ -162,7 +172,17 @@ class FileStream(Stream):
 
     def __init__(self, root: Path, files: list[str], checksums: list[str] | None = None) -> None:
         self.root, self.files, self.size = root, files, len(files)
-        self.checksums = checksums or [file_checksum(root, file) for file in files]
+        if checksums:
+            self.checksums = checksums
+
+    @cached_property
+    def checksums(self) -> list[str]:
+        return [file_checksum(self.root, file) for file in self.files]
+
+    @cached_property
+    def digest(self) -> str:  # type: ignore[override]
+        """Late, since it reads every file, and a conversion has no use for it."""
+        return self.content_digest()
 
     def take(self, indices: Iterable[int]) -> Iterator[Sample]:
         return _each_once(indices, self.read)

@@ -1,15 +1,14 @@
 """Finding the image that a row of labels names."""
 
 import posixpath
-import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 
-from synthgen.sources.layout import split_in
+from synthgen.sources.layout import plain, split_of
 
 
 def _folded(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()
+    return plain(path).casefold()
 
 
 class ImageFinder:
@@ -36,7 +35,7 @@ class ImageFinder:
         if not files:
             raise LookupError(f"the image {name} is missing.")
         if split and len(files) > 1:
-            files = [file for file in files if split_in(posixpath.dirname(file)) == split] or files
+            files = [file for file in files if split_of(file) == split] or files
         if len(files) > 1:
             raise LookupError(f"{name} could be {files[0]} or {files[1]}. Give its folder too.")
         return files[0]

@@ -1,7 +1,9 @@
-"""What folders' names say: which split they hold, and which part of a dataset."""
+"""What paths say: which split they hold, and which part of a dataset."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from synthgen.files import visible
@@ -10,13 +12,30 @@ _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "te
 _SPLITS |= {"val": "val", "valid": "val", "validation": "val", "dev": "val"}
 
 
+def plain(path: str) -> str:
+    """One spelling for a path, whichever system wrote it."""
+    return unicodedata.normalize("NFC", path.replace("\\", "/"))
+
+
 def split_named(name: str) -> str | None:
     return _SPLITS.get(name.lower())
 
 
+def split_name(name: str) -> str:
+    """valid and val2017 are val. A name of the user's own, such as test_dusk, stays."""
+    word = re.sub(r"(?<=^train)val|[_-]?20\d\d$", "", name.lower())
+    return split_named(word) or re.sub(r"\W", "_", name, flags=re.A)
+
+
+@lru_cache(1024)  # asked once an image, about few folders
 def split_in(path: str) -> str | None:
     """The first word of a path that names a split."""
     return next(filter(None, map(split_named, re.findall("[A-Za-z]+", path))), None)
+
+
+def split_of(file: str) -> str | None:
+    """By its folders alone."""
+    return split_in(file.rpartition("/")[0])
 
 
 def subfolders(folder: Path) -> dict[str, str]:

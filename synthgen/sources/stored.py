@@ -1,6 +1,7 @@
-"""Image files that can go into a shard as they are."""
+"""Image files that can go into a shard or an export as they are."""
 
 import io
+import struct
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,34 +11,72 @@ from PIL import ExifTags, Image
 from synthgen.images import MAX_PIXELS
 from synthgen.sample import Pixels
 
-_FORMATS = {"jpg": ("JPEG", b"\xff\xd8"), "png": ("PNG", b"\x89P")}
+_FORMATS = {b"\xff\xd8": ("jpg", "JPEG", b"\xff\xd9"), b"\x89P": ("png", "PNG", b"IEND\xaeB`\x82")}  # by first bytes
+_LATE_EXIF = (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp")  # a PNG may hold these after its pixels
 _PNG_BIT_DEPTH = 24  # its place in the file; Pillow calls 16-bit colour RGB too
-_BLACK = np.zeros(3, np.uint8)
+_PLAIN_FRAMES, _EXIF, _PIXEL_DATA = (0xC0, 0xC1, 0xC2), 0xE1, 0xDA  # a JPEG's markers
+_ORIENTATION = (b"\x01\x12", b"\x12\x01", b"Orientation")  # its tag in either byte order, and in XMP
+_BLACK = bytes(1)
 
 
 class Stored(NamedTuple):
     content: bytes
+    image_format: str
     blank: Pixels  # stands in for the pixels: their shape, and no memory
 
 
 def as_stored(path: Path | str, image_format: str, content: bytes | None = None) -> Stored | None:
     """The file, if it is whole, upright, 8-bit RGB and in this format. Otherwise decoding converts it or names it."""
-    name, signature = _FORMATS[image_format]
+    return _checked(path, content, image_format)
+
+
+def as_copied(path: Path | str, content: bytes | None = None) -> Stored | None:
+    """The same for a conversion: in either format, perhaps grey, and taken for whole if it ends as its format does."""
+    return _checked(path, content, None)
+
+
+def _checked(path: Path | str, content: bytes | None, for_shards_of: str | None) -> Stored | None:
     try:
         with open(path, "rb", buffering=0) if content is None else io.BytesIO(content) as file:  # noqa: PTH123
-            if file.read(len(signature)) != signature:
+            image_format, name, end = _FORMATS[file.read(2)]
+            if for_shards_of not in (None, image_format):
                 return None
-            content = signature + file.read()
+            file.seek(0)
+            content = file.read()
+        if not for_shards_of and name == "JPEG" and content.endswith(end) and (size := _plain_size(content)):
+            return Stored(content, image_format, _blank(*size))
         with Image.open(io.BytesIO(content), formats=[name]) as image:
-            width, height = image.size
-            if (image.format, image.mode) != (name, "RGB") or width * height > MAX_PIXELS:
+            (width, height), modes = image.size, ("RGB",) if for_shards_of else ("RGB", "L")
+            if image.format != name or image.mode not in modes or width * height > MAX_PIXELS:
                 return None
             if name == "PNG" and (content[_PNG_BIT_DEPTH] != 8 or image.info.keys() & {"transparency", "loop"}):
                 return None
-            image.draft("L", (1, 1))  # a JPEG's thumbnail reads all of its data, in a fraction of the time
-            image.load()
-            if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+            if for_shards_of or not content.endswith(end) or (name == "PNG" and any(map(content.count, _LATE_EXIF))):
+                image.draft("L", (1, 1))  # a JPEG's thumbnail reads all of its data, in a fraction of the time
+                image.load()
+            if Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) != 1:  # PNG's own method decodes
                 return None
-    except (OSError, SyntaxError, ValueError, EOFError, Image.DecompressionBombError):
+    except (KeyError, OSError, SyntaxError, ValueError, EOFError, struct.error, Image.DecompressionBombError):
         return None
-    return Stored(content, np.broadcast_to(_BLACK, (height, width, 3)))
+    return Stored(content, image_format, _blank(width, height))
+
+
+def _plain_size(jpeg: bytes) -> tuple[int, int] | None:
+    """Width and height, where the header leaves nothing to judge. Pillow takes as long over it as copying the file."""
+    start, size = 2, None
+    while True:
+        lead, marker, length = struct.unpack_from(">BBH", jpeg, start)
+        if lead != 0xFF or marker == 0xFF:
+            return None
+        if marker == _PIXEL_DATA:
+            return size
+        if marker == _EXIF and any(jpeg.find(tag, start, start + 2 + length) > 0 for tag in _ORIENTATION):
+            return None
+        if marker in _PLAIN_FRAMES:
+            bits, height, width, channels = struct.unpack_from(">BHHB", jpeg, start + 4)
+            size = (width, height) if bits == 8 and channels in (1, 3) and 0 < width * height <= MAX_PIXELS else None
+        start += 2 + length
+
+
+def _blank(width: int, height: int) -> Pixels:
+    return np.ndarray((height, width, 3), np.uint8, _BLACK, strides=(0, 0, 0))

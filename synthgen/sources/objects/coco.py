@@ -10,11 +10,13 @@ import msgspec
 import numpy as np
 
 from synthgen.errors import InputError, nearest
+from synthgen.sources.bad_files import some
 from synthgen.sources.finder import ImageFinder
+from synthgen.sources.layout import plain, split_in, split_name, split_of
 from synthgen.sources.objects import coco_json
 from synthgen.sources.objects.formats import Coco
-from synthgen.sources.objects.layout import inside, plain, split_in, split_name, tails
-from synthgen.sources.objects.reader import BACKGROUND, Reader, some
+from synthgen.sources.objects.layout import inside, tails
+from synthgen.sources.objects.reader import BACKGROUND, Reader
 from synthgen.sources.objects.records import Box, Record, Size, extent
 from synthgen.sources.objects.shapes import Painted, corners_of, encoded, mask_file, paint_instances
 
@@ -34,7 +36,7 @@ class CocoReader(Reader):
         self._pattern = options.annotations
         self._by_path = {plain(file): file for file in self.images}
         self._finder = ImageFinder(self.images)
-        self._folder_splits = {split_in(file.rpartition("/")[0]) for file in self.images}
+        self._folder_splits = {split_of(file) for file in self.images}
         self._labels_every_pixel = False
 
     def is_recognised(self) -> bool:
@@ -71,7 +73,7 @@ class CocoReader(Reader):
         masks = set(inside(self.images, r"annotations|panoptic_[^/]*|stuff_[^/]*_pixelmaps"))
         for image in self.images:
             if image not in self.records and image not in masks and image not in self.bad:
-                self.unlabelled[image] = split_in(posixpath.dirname(image))
+                self.unlabelled[image] = split_of(image)
         if self.shaped[True]:
             self.has = ("instances", "masks") if self._labels_every_pixel else ("instances",)
         if "masks" in self.options.read and not self._labels_every_pixel and BACKGROUND not in self.names:
@@ -130,7 +132,7 @@ class CocoReader(Reader):
         except LookupError as error:
             raise InputError(f"{self.root / file}: {error}") from None
         # Where this split has a folder of its own, a namesake in another split's is another photo.
-        if split in self._folder_splits and split_in(posixpath.dirname(found)) not in (split, None):
+        if split in self._folder_splits and split_of(found) not in (split, None):
             raise InputError(f"{self.root / file}: the image {name} is missing.")
         return found
 

@@ -40,7 +40,17 @@ class ObjectOptions(SourceOptions):
     def open(self, context: Context) -> FileStream:
         from synthgen.sources.objects.stream import ObjectFiles
 
-        return ObjectFiles(self.reader())
+        (reader := self.reader()).index()
+        return ObjectFiles(reader)
+
+    def open_proposed(self, context: Context, proposal: Proposal) -> FileStream:
+        from synthgen.sources.objects.reader import Reader
+        from synthgen.sources.objects.stream import ObjectFiles
+
+        if not isinstance(reader := proposal.indexed, Reader) or self.read != reader.options.read:
+            return self.open(context)
+        reader.options = self
+        return ObjectFiles(reader)
 
 
 class Coco(ObjectOptions):
@@ -86,7 +96,3 @@ class Yolo(ObjectOptions):
         from synthgen.sources.objects.yolo import YoloReader
 
         return YoloReader(self)
-
-
-# A folder that holds several of these is proposed as the first, since it keeps the most.
-OBJECT_FORMATS: dict[str, type[SourceOptions]] = {"coco": Coco, "voc": Voc, "kitti": Kitti, "yolo": Yolo}

@@ -5,7 +5,8 @@ import re
 
 from synthgen.errors import InputError
 from synthgen.files import natural
-from synthgen.sources.objects.layout import inside, listed_names, rows_of, split_in, split_name
+from synthgen.sources.layout import split_in, split_name
+from synthgen.sources.objects.layout import inside, listed_names, rows_of
 from synthgen.sources.objects.reader import UNLISTED, Reader
 from synthgen.sources.objects.records import Box, Record, number
 

@@ -1,16 +1,15 @@
-"""How datasets of boxes lie in their folders: which label file is whose, split names, and small text files."""
+"""How datasets of boxes lie in their folders: which label file is whose, and small text files."""
 
 import itertools
 import posixpath
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from synthgen.errors import InputError
 from synthgen.files import read_text
-from synthgen.sources import layout
+from synthgen.sources.layout import plain, split_of
 
 _KIND_FOLDER = re.compile(
     r"(jpeg|png)?(image|img|label|annotation|xml)s?|(image|label)_0?2|segmentation(class|object)", re.I
@@ -18,24 +17,10 @@ _KIND_FOLDER = re.compile(
 _NAME_FILES = re.compile(r".*\.names|_darknet\.labels|(classes|class_names|labels)\.txt", re.I)
 
 
-def plain(path: str) -> str:
-    """One spelling for a path, whichever system wrote it."""
-    return unicodedata.normalize("NFC", path.replace("\\", "/"))
-
-
 def tails(path: str) -> Iterator[str]:
     """A path from another machine, with ever fewer of its first folders."""
     parts = [part for part in plain(path).split("/") if part not in ("", ".", "..")]
     return ("/".join(parts[start:]) for start in range(len(parts)))
-
-
-split_in = lru_cache(1024)(layout.split_in)  # asked once an image, about few folders
-
-
-def split_name(name: str) -> str:
-    """valid and val2017 are val. A name of the user's own, such as test_dusk, stays."""
-    word = re.sub(r"(?<=^train)val|[_-]?20\d\d$", "", name.lower())
-    return layout.split_named(word) or re.sub(r"\W", "_", name, flags=re.A)
 
 
 @lru_cache(1024)
@@ -50,7 +35,7 @@ def pairing_key(file: str) -> str:
 
 
 def _name_key(file: str) -> str:
-    return f"{split_in(posixpath.dirname(file))}/{pairing_key(posixpath.basename(file))}"
+    return f"{split_of(file)}/{pairing_key(posixpath.basename(file))}"
 
 
 def pair(images: Sequence[str], labels: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:

@@ -12,9 +12,11 @@ from synthgen.errors import InputError
 from synthgen.files import files_under, suffix
 from synthgen.images import IMAGE_SUFFIXES
 from synthgen.sample import MAX_INSTANCES, Instances
-from synthgen.sources.base import Proposal
+from synthgen.sources.bad_files import some
+from synthgen.sources.base import ONLY_BOXES, Proposal
+from synthgen.sources.layout import plain, split_name
 from synthgen.sources.objects.formats import ObjectOptions
-from synthgen.sources.objects.layout import lines_of, pair, pairing_key, plain, rows_of, split_name, without_kinds
+from synthgen.sources.objects.layout import lines_of, pair, pairing_key, rows_of, without_kinds
 from synthgen.sources.objects.records import FARTHEST, Box, Corners, Record, Size, pack
 from synthgen.sources.objects.shapes import VOID, Painted, paint_classes
 
@@ -30,6 +32,7 @@ class Reader(ABC):
     suffixes: ClassVar[frozenset[str]]  # of the files that it needs besides images
     expected: ClassVar[str]
     lists_its_images: ClassVar[bool] = False  # then an image without labels is no part of the dataset
+    lists_every_box: ClassVar[bool] = True  # otherwise its masks may add some
 
     def __init__(self, options: ObjectOptions) -> None:
         self.options, self.root, self.bad = options, options.path, options.bad_files()
@@ -84,7 +87,7 @@ class Reader(ABC):
         if self._flat:
             self.notes.append(f"left out {len(self._flat):,} box(es) without width or height: {some(self._flat)}.")
         if not self.wants_shapes and (unread := [kind for kind in self.has if kind != "boxes"]):
-            self.notes.append(f"only its boxes are read. For its masks too, give 'read: [{', '.join(unread)}]'.")
+            self.notes.append(f"{ONLY_BOXES} For its masks too, give 'read: [{', '.join(unread)}]'.")
         if self.wants_shapes and self.shaped[False]:
             if not self.shaped[True] and not any(self.bad):
                 raise InputError(f"{self.root}: its boxes have no polygons or masks. Give 'read: [boxes]'.")
@@ -96,12 +99,13 @@ class Reader(ABC):
     def proposal(self) -> Proposal | None:
         if not self.is_recognised():
             return None
+        indexed = None
         with suppress(InputError):  # opening it says what is wrong
             self.index()
+            indexed = self
         options: dict[str, Any] = {} if self.has == ("boxes",) else {"read": list(self.has)}
-        if not self.unlabelled:
-            return Proposal(options, 3)
-        return Proposal({**options, "unlabelled": "leave"}, 3, {"unlabelled": "only"})
+        options |= {"unlabelled": "leave"} if self.unlabelled else {}
+        return Proposal(options, 3, {"unlabelled": "only"} if self.unlabelled else None, self.lists_every_box, indexed)
 
     def add(self, record: Record, boxes: Sequence[Box]) -> None:
         where, kept = f"{self.root}/{record.label_file}", []
@@ -174,7 +178,3 @@ class Reader(ABC):
 
         unions = [file for file in lists if file.lower().endswith("/trainval.txt")]
         return dict(listed(unions)) | self.sides(listed(file for file in lists if file not in unions))
-
-
-def some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

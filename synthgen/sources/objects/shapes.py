@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from synthgen.errors import InputError
 from synthgen.sample import Instances
 from synthgen.sources.objects.records import Box, Corners, Record, Size
-from synthgen.sources.segmentation.pixels import MaskFile, fitted, read_mask_file
+
+if TYPE_CHECKING:
+    from synthgen.sources.segmentation.pixels import MaskFile
 
 VOID = -1
 _FARTHEST_POINT = 10  # in image sizes; drawing takes memory in proportion to a polygon's perimeter
@@ -79,7 +81,9 @@ def paint_classes(
     return classes
 
 
-def mask_file(root: Path, record: Record, position: int, size: Size) -> MaskFile:
+def mask_file(root: Path, record: Record, position: int, size: Size) -> "MaskFile":
+    from synthgen.sources.segmentation.pixels import fitted, read_mask_file
+
     mask = read_mask_file(root / record.mask_files[position])
     if record.stated_size is None:
         return fitted(mask, root / record.file, size[::-1])

@@ -1,6 +1,7 @@
 """The stream of any format with boxes: a reader's records, laid on their images."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,56 +13,52 @@ from synthgen.errors import InputError
 from synthgen.images import read_image, turned_like
 from synthgen.sample import ATTRIBUTES, IGNORE, Objects, Pixels, Sample
 from synthgen.seeds import digest
-from synthgen.sources.bad_files import first_few
+from synthgen.sources.bad_files import first_few, some
 from synthgen.sources.base import FileStream, file_checksum
 from synthgen.sources.layout import several
-from synthgen.sources.objects.reader import Reader, some
+from synthgen.sources.objects.reader import Reader
 from synthgen.sources.objects.records import Box, Record, Size
 from synthgen.sources.stored import as_stored
 
-VERSION = 1
+VERSION = 2
 
 
 class ObjectFiles(FileStream):
     def __init__(self, reader: Reader) -> None:
         options, self._reader, self._labels = reader.options, reader, reader.options.labels
-        reader.index()
         self.records = _chosen(reader)
-        super().__init__(options.path, [record.file for record in self.records], self._checksums())
+        self._drop_unreadable()
+        super().__init__(options.path, [record.file for record in self.records])
         self.classes, self._ids = options.map_classes(reader.names) if self._labels and reader.names else ((), [])
         if "mask" in self._labels and len(self.classes) > IGNORE:
             raise InputError(f"{self.root}: {len(self.classes)} classes, but a mask holds at most {IGNORE}.")
         self._positions = {name: position for position, name in enumerate(reader.names)}
         self._attributes = [name for name in ATTRIBUTES if name in reader.attributes]
         self.own_splits = several(record.split for record in self.records)
+        self.only_split = self.records[0].split or self.only_split
         self.notes = reader.notes if self._labels else []
         if self._labels:
             self.symmetry = options.symmetry(self.classes, self.root)
         self._reading = digest(VERSION, sorted(self._labels), reader.names, self._ids, self._attributes)
-        self.digest = self.content_digest()
 
-    def _checksums(self) -> list[str]:
-        """Of the images. Any whose files cannot be read leave `records`."""
+    def _drop_unreadable(self) -> None:
         bad, root = self._reader.bad, self._reader.root
-        checksums: dict[str, str] = {}
-        self._mask_checksums: dict[str, str] = {}
         for record in self.records:
-            if record.file not in bad:
-                with bad.trying(record.file):
-                    self._mask_checksums |= {file: file_checksum(root, file) for file in record.mask_files if file}
-                    checksums[record.file] = file_checksum(root, record.file)
+            for file in (record.file, *record.mask_files):
+                if file and not os.access(f"{root}/{file}", os.R_OK):
+                    with bad.trying(record.file):
+                        file_checksum(root, file)  # says why
         self.skipped = bad.settle()
-        self.records = [record for record in self.records if record.file in checksums]
+        self.records = [record for record in self.records if record.file not in bad]
         if not self.records:
             reasons = first_few(list(self.skipped.values()))
             raise InputError(
                 f"{root}: no images are left to read. Expected {self._reader.expected}.\n{reasons}".strip()
             )
-        return [checksums[record.file] for record in self.records]
 
     def annotation(self, index: int) -> object:
         record = self.records[index]
-        masks = [self._mask_checksums.get(file) for file in record.mask_files]
+        masks = [file_checksum(self.root, file) if file else None for file in record.mask_files]
         facts = repr((self._reading, record.stated_size, masks, self._reader.convention(record)))
         return hashlib.blake2b(record.packed + facts.encode(), digest_size=12).hexdigest()
 
@@ -99,7 +96,7 @@ class ObjectFiles(FileStream):
             objects = Objects(clipped.astype(np.float32), labels, attributes)
             if "instances" in self._labels:
                 objects = replace(objects, instances=instances)
-            sample.objects = objects.relabelled(self._ids)
+            sample.objects = objects.relabelled(self._ids) if reader.options.class_map else objects
         return sample
 
     def _labelled_size(self, record: Record, upright: Size) -> Size:

@@ -10,19 +10,19 @@ from xml.parsers.expat import ErrorString
 
 from synthgen.errors import InputError
 from synthgen.files import natural
-from synthgen.sources.legend import Colour
-from synthgen.sources.objects import voc_masks
+from synthgen.sources.layout import split_of
 from synthgen.sources.objects.formats import Voc
-from synthgen.sources.objects.layout import inside, lines_of, listed_names, shallowest, split_in
+from synthgen.sources.objects.layout import inside, lines_of, listed_names, shallowest
 from synthgen.sources.objects.reader import BACKGROUND, UNLISTED, Reader
 from synthgen.sources.objects.records import Box, Corners, Record, Size, number
 from synthgen.sources.objects.shapes import Painted, mask_file
+from synthgen.sources.objects.voc_rules import IN_ORDER, VOID_COLOUR
 
 _OFFICIAL = (
     *("aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow", "diningtable", "dog"),
     *("horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train", "tvmonitor"),
 )
-_CORNERS = ("xmin", "ymin", "xmax", "ymax")
+_CORNERS = [(corner, f"<{corner}>") for corner in ("xmin", "ymin", "xmax", "ymax")]
 _FLAGS = {"0": False, "1": True, "false": False, "true": True, "": False, "unspecified": False}
 _CLASS_ROW = re.compile(r".+ (-?1|0)")
 _MASK_FOLDERS = {"masks": "SegmentationClass", "instances": "SegmentationObject"}
@@ -31,13 +31,15 @@ _MASK_FOLDERS = {"masks": "SegmentationClass", "instances": "SegmentationObject"
 class VocReader(Reader):
     suffixes = frozenset({".xml", ".txt", ".names"})
     expected = "JPEGImages/<name>.jpg and Annotations/<name>.xml, or both side by side"
+    lists_every_box = False
 
     def __init__(self, options: Voc) -> None:
         super().__init__(options)
         self._first_pixel = options.first_pixel
         self._declared: dict[str, int] = {}  # XML file -> the first pixel of whatever made it
         self._undeclared = 1
-        self._colours: dict[Colour, int] = {}
+        self._in_order: set[str] = set()  # XML files
+        self._colours: dict[tuple[int, int, int], int] = {}
 
     def _xml_files(self) -> list[str]:
         files = [file for file in self.others if file.lower().endswith(".xml")]
@@ -64,7 +66,7 @@ class VocReader(Reader):
         needed = [pairs[kind] for kind in self.options.read if pairs[kind]] or [labelled]
         sides = self.image_sets(self._lists(), images)
         for image in images:
-            split = sides.get(image, UNLISTED) if sides else split_in(posixpath.dirname(image))
+            split = sides.get(image, UNLISTED) if sides else split_of(image)
             if not all(image in found for found in needed):
                 self.unlabelled[image] = split
                 continue
@@ -84,6 +86,8 @@ class VocReader(Reader):
     def _name_classes(self, has_class_masks: bool) -> None:
         listed = self._label_map() or listed_names(self.root, self.others)
         if has_class_masks:
+            from synthgen.sources.objects import voc_masks
+
             if not listed and (own := sorted(self.seen_names - {BACKGROUND, *_OFFICIAL})):
                 raise InputError(
                     f"{self.root}: '{own[0]}' is not one of VOC's classes, so the masks' ids have no names. "
@@ -104,21 +108,22 @@ class VocReader(Reader):
                 if not name or not (rgb := re.fullmatch(r"(\d+), ?(\d+), ?(\d+)|", rest)):
                     raise InputError(f"{self.root / file}:{line}: expected name:red,green,blue:parts:actions.")
                 colour = (int(rgb[1]), int(rgb[2]), int(rgb[3])) if rest else None
-                if colour != voc_masks.VOID_COLOUR:
+                if colour != VOID_COLOUR:
                     self._colours |= {colour: len(names)} if colour else {}
                     names.append(name)
         return names
 
     def _content(self, file: str) -> bytes:
         try:
-            return (self.root / file).read_bytes()
+            with open(f"{self.root}/{file}", "rb", buffering=0) as opened:  # noqa: PTH123
+                return opened.read()
         except OSError as error:
             raise InputError(f"{self.root / file}: {error.strerror}.") from None
 
     def _parse(self, record: Record) -> list[Box]:
         path, content = f"{self.root}/{record.label_file}", self._content(record.label_file)
         root = _xml(path, content)
-        size = [root.findtext(f"size/{side}", "").strip() for side in ("width", "height")]
+        size = [_text(root, "size", side) for side in ("width", "height")]
         width, height = (round(number(text or "0", "the size", path)) for text in size)
         record.stated_size = (width, height) if width and height else None  # labelImg sometimes writes 0
         objects = root.findall("object")
@@ -127,7 +132,9 @@ class VocReader(Reader):
         if len(places) != len(objects):
             places = [f": object {position}" for position in range(1, len(objects) + 1)]
         boxes = [_box(element, path, place) for element, place in zip(objects, places, strict=True)]
-        database = root.findtext("source/database", "").strip().lower()
+        database = _text(root, "source", "database").lower()
+        if database == IN_ORDER.lower():
+            self._in_order.add(record.label_file)
         if "voc" in database:
             self._declared[record.label_file] = 1
         elif database == "unknown" or root.find("path") is not None:  # labelImg, CVAT and their like
@@ -150,6 +157,8 @@ class VocReader(Reader):
         return [(x0 + 1, y0 + 1, x1 + (x1 == x0 + 1), y1 + (y1 == y0 + 1)) for x0, y0, x1, y1 in corners]
 
     def paint(self, record: Record, boxes: Sequence[Box], size: Size) -> Painted:
+        from synthgen.sources.objects import voc_masks  # needs OpenCV, as boxes do not
+
         if not record.mask_files:  # a negative
             return voc_masks.empty(size)
         has_classes, has_objects = record.mask_files
@@ -157,7 +166,8 @@ class VocReader(Reader):
         if not has_objects or "instances" not in self.options.read:
             return Painted(None, classes)
         mask, corners = mask_file(self.root, record, 1, size), self.in_pixels(record, boxes, size)
-        return voc_masks.read_instances(mask, [box.name for box in boxes], corners, classes, self.names)
+        placed = [Box(box.name, own, box.place) for box, own in zip(boxes, corners, strict=True)]
+        return voc_masks.read_instances(mask, placed, classes, self.names, record.label_file in self._in_order)
 
 
 def _xml(path: str, content: bytes) -> ElementTree.Element:
@@ -174,13 +184,18 @@ def _xml(path: str, content: bytes) -> ElementTree.Element:
     return root
 
 
+def _text(root: ElementTree.Element, parent: str, child: str) -> str:
+    """A path with a slash would leave ElementTree's compiled code."""
+    return "" if (element := root.find(parent)) is None else element.findtext(child, "").strip()
+
+
 def _box(element: ElementTree.Element, path: str, place: str) -> Box:
     """With its corners read as one-based, until all files have had their say."""
     where = path + place
     name, bounds = element.findtext("name", "").strip(), element.find("bndbox")
     if not name or bounds is None:
         raise InputError(f"{where}: the object has no <{'bndbox' if name else 'name'}>.")
-    x0, y0, x1, y1 = (number(bounds.findtext(corner), f"<{corner}>", where) for corner in _CORNERS)
+    x0, y0, x1, y1 = [number(bounds.findtext(corner), tag, where) for corner, tag in _CORNERS]
     attributes: dict[str, Any] = {}
     for flag in ("difficult", "truncated", "occluded", "iscrowd"):
         if (text := element.findtext(flag)) is not None:

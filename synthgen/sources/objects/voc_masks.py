@@ -12,18 +12,12 @@ from synthgen.sample import IGNORE
 from synthgen.sources.legend import Colour, Legend
 from synthgen.sources.objects.records import Box, Corners, Size
 from synthgen.sources.objects.shapes import VOID, Painted, window
+from synthgen.sources.objects.voc_rules import PALETTE, VOID_COLOUR
 from synthgen.sources.segmentation.pixels import MaskFile, MaskReader
 
 Ids = NDArray[np.int32]
 
-
-def _channel(number: int) -> int:
-    """The devkit deals an id's bits to red, green and blue in turn, from the highest bit down."""
-    return sum((number >> 3 * step & 1) << (7 - step) for step in range(3))
-
-
-PALETTE: list[Colour] = [(_channel(number), _channel(number >> 1), _channel(number >> 2)) for number in range(256)]
-VOID_COLOUR = PALETTE[IGNORE]
+_MOST = 0.5
 
 
 def empty(size: Size) -> Painted:
@@ -52,29 +46,37 @@ def _object_reader() -> MaskReader:
 
 
 def read_instances(
-    mask: MaskFile, names: Sequence[str], corners: Sequence[Corners], classes: Ids | None, known: Sequence[str]
+    mask: MaskFile, boxes: Sequence[Box], classes: Ids | None, known: Sequence[str], is_in_order: bool
 ) -> Painted:
-    """In the original, k marks the XML file's k-th object. Other tools' numbers are matched by place and class."""
+    """In the original, k marks the XML file's k-th object. Other tools' numbers are matched by place and class.
+
+    `boxes` are in pixels, and `is_in_order` says that the file's maker is known to number as the original does.
+    """
     ids = np.maximum(read_ids(_object_reader(), mask), 0)
+    if is_in_order and ids.max() <= len(boxes):
+        return Painted(ids.astype(np.uint16), classes)
     found = {number: _region(ids == number, classes, known) for number in np.unique(ids).tolist() if number}
 
-    def fits(number: int, row: int) -> bool:
-        region = found[number]
-        is_inside = 2 * np.count_nonzero(ids[window(corners[row])] == number) >= region.attributes["pixels"]
-        return is_inside and region.name in ("", names[row])
+    def share(number: int, row: int) -> float:
+        """How much of the region lies in the box, if their classes can agree."""
+        if row >= len(boxes) or found[number].name not in ("", boxes[row].name):
+            return 0
+        return np.count_nonzero(ids[window(boxes[row].corners)] == number) / found[number].attributes["pixels"]
 
     rows = {number: number - 1 for number in found}
-    if not all(row < len(names) and fits(number, row) for number, row in rows.items()):
+    if not all(share(number, row) >= _MOST for number, row in rows.items()):
+        # A mask may spill far out of its box, so the box of its own number needs only to touch it.
+        choices = {(number, row) for number, row in rows.items() if share(number, row)}
+        choices |= {(number, row) for number in found for row in range(len(boxes)) if share(number, row) >= _MOST}
         rows = {}
-        choices = [(number, row) for number in found for row in range(len(names)) if fits(number, row)]
-        for number, row in sorted(choices, key=lambda pair: _distance(found[pair[0]].corners, corners[pair[1]])):
+        for _, number, row in sorted((_distance(found[n].corners, boxes[r].corners), n, r) for n, r in choices):
             if number not in rows and row not in rows.values():
                 rows[number] = row
     further = [number for number in found if number not in rows]
     for position, number in enumerate(further):
         if not found[number].name:
             raise InputError(f"{mask.path}: the object {number} lies in no box, and no class mask says what it is.")
-        rows[number] = len(names) + position
+        rows[number] = len(boxes) + position
     numbers = np.zeros(ids.max() + 1, np.uint16)
     numbers[list(rows)] = [row + 1 for row in rows.values()]
     return Painted(numbers.take(ids), classes, [Box(found[n].name, found[n].corners, "") for n in further])

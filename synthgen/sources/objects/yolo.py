@@ -9,17 +9,8 @@ import orjson
 
 from synthgen.errors import InputError
 from synthgen.files import read_text
-from synthgen.sources.objects.layout import (
-    inside,
-    lines_of,
-    listed_names,
-    plain,
-    rows_of,
-    shallowest,
-    split_in,
-    split_name,
-    tails,
-)
+from synthgen.sources.layout import plain, split_name, split_of
+from synthgen.sources.objects.layout import inside, lines_of, listed_names, rows_of, shallowest, tails
 from synthgen.sources.objects.reader import BACKGROUND, UNLISTED, Reader
 from synthgen.sources.objects.records import Box, Corners, Record, Size, extent, number
 from synthgen.sources.objects.shapes import Painted, paint_instances
@@ -54,7 +45,7 @@ class YoloReader(Reader):
         # Pictures outside images/, such as a preview, are not part of the dataset unless they have labels.
         photos = set(inside(self.images, "images") or self.images)
         for image in self.images:
-            split = sides.get(image, UNLISTED) if sides else split_in(posixpath.dirname(image))
+            split = sides.get(image, UNLISTED) if sides else split_of(image)
             if image in pairs:
                 with self.bad.trying(image):
                     boxes = [self._box(pairs[image], *row) for row in rows_of(self.root / pairs[image])]
