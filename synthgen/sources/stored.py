@@ -1,7 +1,9 @@
 """Image files that can go into a shard or an export as they are."""
 
 import io
+import re
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +18,7 @@ _LATE_EXIF = (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp")  # a PNG may h
 _PNG_BIT_DEPTH = 24  # its place in the file; Pillow calls 16-bit colour RGB too
 _PLAIN_FRAMES, _EXIF, _PIXEL_DATA = (0xC0, 0xC1, 0xC2), 0xE1, 0xDA  # a JPEG's markers
 _ORIENTATION = (b"\x01\x12", b"\x12\x01", b"Orientation")  # its tag in either byte order, and in XMP
+_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7]")  # any that ends a scan
 _BLACK = bytes(1)
 
 
@@ -45,14 +48,14 @@ def _checked(path: Path | str, content: bytes | None, for_shards_of: str | None)
             content = file.read()
         if not for_shards_of and name == "JPEG" and content.endswith(end) and (size := _plain_size(content)):
             return Stored(content, image_format, _blank(*size))
-        with Image.open(io.BytesIO(content), formats=[name]) as image:
+        with Image.open(io.BytesIO(_without_scan(content) if name == "JPEG" else content), formats=[name]) as image:
             (width, height), modes = image.size, ("RGB",) if for_shards_of else ("RGB", "L")
             if image.format != name or image.mode not in modes or width * height > MAX_PIXELS:
                 return None
             if name == "PNG" and (content[_PNG_BIT_DEPTH] != 8 or image.info.keys() & {"transparency", "loop"}):
                 return None
             if for_shards_of or not content.endswith(end) or (name == "PNG" and any(map(content.count, _LATE_EXIF))):
-                image.draft("L", (1, 1))  # a JPEG's thumbnail reads all of its data, in a fraction of the time
+                image.draft("L", (1, 1))  # a JPEG's thumbnail meets the same faults, in a fraction of the time
                 image.load()
             if Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) != 1:  # PNG's own method decodes
                 return None
@@ -61,21 +64,34 @@ def _checked(path: Path | str, content: bytes | None, for_shards_of: str | None)
     return Stored(content, image_format, _blank(width, height))
 
 
+def _segments(jpeg: bytes) -> Iterator[tuple[int, int, int]]:
+    """Each marker, start and end, up to the first pixel data or to anything unusual."""
+    start, marker = 2, 0
+    while marker != _PIXEL_DATA and start + 4 <= len(jpeg):
+        lead, marker, length = struct.unpack_from(">BBH", jpeg, start)
+        if lead != 0xFF or not 0xC0 <= marker < 0xFF or 0xD0 <= marker < _PIXEL_DATA:
+            return
+        yield marker, start, (start := start + 2 + length)
+
+
 def _plain_size(jpeg: bytes) -> tuple[int, int] | None:
     """Width and height, where the header leaves nothing to judge. Pillow takes as long over it as copying the file."""
-    start, size = 2, None
-    while True:
-        lead, marker, length = struct.unpack_from(">BBH", jpeg, start)
-        if lead != 0xFF or marker == 0xFF:
-            return None
-        if marker == _PIXEL_DATA:
-            return size
-        if marker == _EXIF and any(jpeg.find(tag, start, start + 2 + length) > 0 for tag in _ORIENTATION):
+    size, marker = None, 0
+    for marker, start, end in _segments(jpeg):
+        if marker == _EXIF and any(jpeg.find(tag, start, end) > 0 for tag in _ORIENTATION):
             return None
         if marker in _PLAIN_FRAMES:
             bits, height, width, channels = struct.unpack_from(">BHHB", jpeg, start + 4)
             size = (width, height) if bits == 8 and channels in (1, 3) and 0 < width * height <= MAX_PIXELS else None
-        start += 2 + length
+    return size if marker == _PIXEL_DATA else None
+
+
+def _without_scan(jpeg: bytes) -> bytes:
+    """A JPEG that decodes if and only if this one does. Within a scan, a decoder fails only at a marker or a cut."""
+    for marker, _, end in _segments(jpeg):
+        if marker == _PIXEL_DATA and (following := _MARKER.search(jpeg, end)) and following[0] == b"\xff\xd9":
+            return jpeg[:end] + following[0]
+    return jpeg
 
 
 def _blank(width: int, height: int) -> Pixels:
