@@ -74,6 +74,19 @@ def test_an_archive_with_its_own_splits_is_tested_on_its_own_test_images(evaluat
     assert (report["setup"]["test_images"], report["notes"]) == (6, [])
 
 
+def test_a_test_folder_with_splits_or_bad_files_is_refused_before_the_build(evaluate, write):
+    corners("photos")
+    corners("all/train", each=1)
+    corners("all/test", each=1)
+    write("r.yaml", PHOTOS)
+    assert "holds the splits test, train" in evaluate(test="all", code=2)
+    write("all/test/nw/broken.png", "text")
+    error = evaluate(test="all/test", code=2)
+    assert "nw/broken.png: corrupt" in error
+    assert "skip_bad_files" not in error
+    assert not Path("stores").exists()
+
+
 @pytest.mark.parametrize("option", [r"group_pattern: 'pole(\d)'", "group_table: groups.csv"])
 def test_the_recipes_groups_count_as_one_test_photo_each(evaluate, write, option):
     names = {f"pole{pole}-{{}}.png": pole for pole in range(4)}

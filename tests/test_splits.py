@@ -128,22 +128,6 @@ def test_a_copy_of_a_whole_test_source_is_held_out(write, sides):
     assert {file for file, side in sides().items() if side == "test"} == {"photos/cat/3.png", "exam/cat/a.png"}
 
 
-@pytest.mark.parametrize("split", ["test", "val", "night"])
-def test_a_held_out_source_may_hold_no_near_duplicate_of_another(write, cli, split):
-    for number in range(3):
-        save(f"photos/cat/{number}.png", scene(number))
-        save(f"exam/cat/{number}.png", scene(10 + number))
-    sources = "{photos: {format: folders, path: photos}, exam: {format: folders, path: exam}}"
-    write("r.yaml", f"name: demo\nsources: {sources}\nsplits: {{train: [{{from: photos}}], {split}: [{{from: exam}}]}}")
-    assert "held-out images" in cli("build", "r.yaml").err
-    assert "held-out images" not in cli("build", "r.yaml").err
-    save("exam/cat/small.jpg", degraded(scene(1)))
-    error = cli("build", "r.yaml", code=2).err
-    assert f"exam/cat/small.jpg (split '{split}') is a near-duplicate of {Path.cwd()}/photos/cat/1.png" in error
-    cli("build", "r.yaml", "--set", "sources.exam.exclude=[cat/small.jpg]")
-    cli("build", "r.yaml", "--set", "sources.exam.format=images")
-
-
 def test_a_group_table_may_name_images_that_the_source_drops(recipe, write, sides):
     for number in range(6):
         save(f"photos/{'cat' if number else 'dog'}/{number}.png", scene(number))
@@ -169,6 +153,29 @@ def test_adding_renaming_and_editing_photos_moves_none(recipe, make_folders, sid
     assert Counter(after.values()) == {"train": 47, "test": 12}
     Path("aside.png").rename(absent)
     assert sides() == after | {absent: "test"}
+
+
+def test_photos_keep_their_side_when_the_dataset_that_they_come_from_is_rebuilt(
+    recipe, write, make_folders, cli, sides
+):
+    write(
+        "first.yaml",
+        """
+        name: first
+        sources: {raw: {format: folders, path: raw}}
+        augmentations: {noise: [{RandomGaussianNoise: {std: 0.2, p: 1}}]}
+        splits: {train: [{from: raw, copies: 3, augment: noise}]}
+        """,
+    )
+    found = []
+    for seed, each in enumerate((10, 15)):
+        make_folders("raw", each=each)
+        cli("build", "first.yaml", "--set", f"seed={seed}", "--out", "photos")
+        cli("build", recipe(kind="webdataset"))
+        found.append(sides())
+    assert found[1].items() > found[0].items()
+    assert Counter(found[1].values()) == {"train": 24, "test": 6}
+    assert "duplicates" not in cli("build", "r.yaml").err
 
 
 def test_a_photo_that_links_two_sides_is_left_out(recipe, sides, caplog):

@@ -93,6 +93,8 @@ def _split_sources(
 
         sides, opened.assignments = assign(recipe, sources, sides, assignments_file(recipe), progress)
         opened.notes += opened.assignments.notes
+    else:
+        opened.notes += [f"{name}: {note}" for name, source in sources.items() for note in _in_two_classes(source)]
     for name, source in sources.items():
         for split in readers[name]:
             indices = [index for index, side in enumerate(sides[name]) if side == split]
@@ -104,6 +106,16 @@ def _split_sources(
         for split in sorted(set(source.own_splits) - set(readers[name])):
             opened.notes.append(f"{name}: its own split '{split}' is unused, as no split of that name reads it.")
     return opened
+
+
+def _in_two_classes(source: FileStream) -> list[str]:
+    first: dict[str, int] = {}
+    conflicts = [
+        f"{source.files[index]} is the same image as {source.files[twin]}, in another class. Check their classes."
+        for index, checksum in enumerate(source.checksums)
+        if (twin := first.setdefault(checksum, index)) != index and source.class_of(twin) != source.class_of(index)
+    ]
+    return first_few(conflicts).splitlines()
 
 
 def _why_empty(recipe: Recipe, name: str, source: FileStream) -> str:

@@ -11,6 +11,7 @@ from synthgen.cli.arguments import Device, RecipePath, Settings, Workers, cores
 from synthgen.cli.output import counted, progress, say, shown
 from synthgen.devices import checked_device
 from synthgen.errors import InputError
+from synthgen.sources.bad_files import some
 
 if TYPE_CHECKING:
     from synthgen.build.destination import Destination
@@ -77,6 +78,8 @@ def _summarise(built: "Built", target: "Destination", seconds: float) -> None:
         say(f"  {name}: {counted(split.count, 'sample')} ({mix})")
     contents = f"{counted(len(index.classes), 'class', 'classes')}, {counted(len(index.shards), 'shard')}"
     say(f"  {contents}, {size:,.1f} MB in {shown(target.folder)}")
+    if unseen := [name for name in index.classes if not any(name in split.classes for split in index.splits.values())]:
+        say(f"  No sample shows {some(unseen)}.")
     if models := _models(target):
         say(f"  {models}")
 

@@ -80,8 +80,8 @@ def evaluate(
     request = Request(test, schedule, features, model, size, save_model, workers or cores(), checked_device(device))
 
     from synthgen.build.destination import destination
+    from synthgen.cli.evaluation_text import summary
     from synthgen.evaluate import run
-    from synthgen.evaluate.summary import summary
 
     target = destination(recipe, out, trial=bool(settings))
     report = run.evaluate(recipe, target, request, progress)

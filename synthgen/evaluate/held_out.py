@@ -15,10 +15,9 @@ from synthgen.evaluate.examples import Dataset, Example, from_source
 from synthgen.evaluate.pool import Ids
 from synthgen.recipe.model import TEST
 from synthgen.sample import Pixels
+from synthgen.sources.bad_files import some
 from synthgen.sources.base import FileStream
 from synthgen.sources.likeness import Looks, copies_within, drive_of, looks_of
-
-_MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -90,8 +89,3 @@ def held_out(dataset: Dataset, folder: FileStream | None, classes: Collection[st
         looks=looks,
         notes=notes,
     )
-
-
-def some(names: Sequence[str]) -> str:
-    rest = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")

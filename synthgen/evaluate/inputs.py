@@ -8,6 +8,7 @@ from synthgen.component import Context, Progress
 from synthgen.errors import InputError
 from synthgen.options import Mistake, validate
 from synthgen.recipe.model import TEST, TRAIN, Recipe
+from synthgen.sources.bad_files import first_few
 from synthgen.sources.base import FileStream
 from synthgen.sources.folders import Folders
 
@@ -24,7 +25,14 @@ def check_splits(recipe: Recipe, test: Path | None) -> None:
 
 def open_test_folder(path: Path, target: Destination, progress: Progress) -> FileStream:
     mistakes: list[Mistake] = []
-    options = validate(Folders, {"path": str(path)}, (), mistakes, folder=Path.cwd(), path_settings=set())
+    # Or the source would advise skip_bad_files, which --test does not have.
+    raw = {"path": str(path), "skip_bad_files": True}
+    options = validate(Folders, raw, (), mistakes, folder=Path.cwd(), path_settings=set())
     if options is None:
         raise InputError(f"--test: {mistakes[0].message}")
-    return options.open(Context(TEST, 0, None, {}, "cpu", progress, partial(target.models.get, TEST)))
+    folder = options.open_usable(Context(TEST, 0, None, {}, "cpu", progress, partial(target.models.get, TEST)))
+    if folder.skipped:
+        raise InputError(f"--test {path}:\n{first_few(list(folder.skipped.values()))}")
+    if splits := sorted(set(folder.own_splits)):
+        raise InputError(f"--test {path} holds the splits {', '.join(splits)}. Give the folder of the one to test on.")
+    return folder

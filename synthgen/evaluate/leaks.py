@@ -11,12 +11,12 @@ from synthgen.component import Progress
 from synthgen.errors import InputError
 from synthgen.evaluate.drives import trained_on
 from synthgen.evaluate.examples import Dataset, advancing
-from synthgen.evaluate.held_out import HeldOut, some
+from synthgen.evaluate.held_out import HeldOut
 from synthgen.evaluate.pool import Pool
 from synthgen.generators.signs.plate import resized
 from synthgen.recipe.model import TRAIN
 from synthgen.sample import Pixels
-from synthgen.sources.bad_files import first_few
+from synthgen.sources.bad_files import first_few, some
 from synthgen.sources.likeness import Looks, copies_between, looks_of
 
 _CHUNK = 40_000  # training images whose looks are in memory at once

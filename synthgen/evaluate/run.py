@@ -15,7 +15,7 @@ from synthgen.evaluate.arms import arms_of, pairs_to_compare, whole_split
 from synthgen.evaluate.examples import Dataset, advancing
 from synthgen.evaluate.features import extractor
 from synthgen.evaluate.fine_tuning import AFTER, BEFORE, before_and_after, predict_before
-from synthgen.evaluate.held_out import HeldOut, held_out, some
+from synthgen.evaluate.held_out import HeldOut, held_out
 from synthgen.evaluate.inputs import open_test_folder
 from synthgen.evaluate.leaks import refuse_photos, refuse_samples
 from synthgen.evaluate.pool import Ids, Pool
@@ -28,6 +28,7 @@ from synthgen.evaluate.scores import Predictions
 from synthgen.evaluate.significance import METHOD
 from synthgen.evaluate.training import BATCH, Classifier, Run, Trainer
 from synthgen.recipe.model import Arms, Ingredient, Recipe
+from synthgen.sources.bad_files import some
 from synthgen.store.folder import exclusive
 
 if TYPE_CHECKING:

@@ -18,6 +18,7 @@ class Assignments(BaseModel):
     checked: str = ""  # a digest of all that was last searched for leaks, so that no build repeats the search
     notes: list[str] = []
     sources: dict[str, dict[str, dict[str, str]]] = {}  # source -> split -> file -> the start of its checksum
+    groups: dict[str, dict[str, str]] = {}  # source -> group -> split, where the source is an earlier dataset
 
     def entries(self) -> list[tuple[str, str, str, str]]:
         return [

@@ -32,7 +32,12 @@ def assign(
     result = stored
     if stored.checked != _state(photos):
         notes = _deal(photos, recipe.seed, store, progress)
-        result = Assignments(checked=_state(photos), notes=notes, sources=_remember(photos, stored))
+        result = Assignments(
+            checked=_state(photos),
+            notes=notes,
+            sources=_remember(photos, stored),
+            groups=_remember_groups(photos, stored),
+        )
     sides: dict[str, list[str | None]] = {name: [] for name in sources}
     for photo in photos:
         sides[photo.source].append(photo.side)
@@ -62,8 +67,13 @@ def _recall(photos: Sequence[Photo], stored: Assignments) -> None:
             side = (
                 unchanged.get((photo.source, photo.file, photo.checksum))
                 or by_content.get(photo.checksum)
-                or by_name.get((photo.source, photo.file))
+                or (None if photo.lasting_group else by_name.get((photo.source, photo.file)))
             )
+            photo.side = side if side in (photo.options.split or ()) else None
+    placed = {photo.group for photo in photos if photo.side}
+    for photo in photos:
+        if (group := photo.lasting_group) and group not in placed:
+            side = stored.groups.get(photo.source, {}).get(group)
             photo.side = side if side in (photo.options.split or ()) else None
 
 
@@ -76,6 +86,14 @@ def _remember(photos: Sequence[Photo], stored: Assignments) -> dict[str, dict[st
     for source, side, file, checksum in gone + dealt:
         sources.setdefault(source, {}).setdefault(side, {})[file] = checksum
     return sources
+
+
+def _remember_groups(photos: Sequence[Photo], stored: Assignments) -> dict[str, dict[str, str]]:
+    groups = {source: dict(sides) for source, sides in stored.groups.items()}
+    for photo in photos:
+        if photo.lasting_group and photo.side:
+            groups.setdefault(photo.source, {})[photo.lasting_group] = photo.side
+    return groups
 
 
 def _state(photos: Sequence[Photo]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from synthgen.build.split.deal import Link
 from synthgen.build.split.photos import Photo
 from synthgen.errors import InputError
-from synthgen.sources.bad_files import first_few
+from synthgen.sources.bad_files import first_few, some
 
 
 def refuse_conflicting_labels(photos: Sequence[Photo]) -> None:
@@ -37,7 +37,8 @@ def refuse_parted(photos: Sequence[Photo], links: Sequence[Link], store: Path) -
 def notes(photos: Sequence[Photo], copies: Sequence[Link]) -> list[str]:
     by_source: dict[str, list[Photo]] = defaultdict(list)
     for photo in photos:
-        if photo.options.split:
+        # Not those of a source's own split that has no share: they were never there to deal.
+        if photo.is_dealt or photo.side in (photo.options.split or ()):
             by_source[photo.source].append(photo)
     found = [f"{source}: {note}" for source, own in by_source.items() for note in _source_notes(own)]
     lookalikes = [
@@ -50,7 +51,7 @@ def notes(photos: Sequence[Photo], copies: Sequence[Link]) -> list[str]:
 
 def _source_notes(photos: Sequence[Photo]) -> Iterator[str]:
     if left_out := [photo.file for photo in photos if not photo.side]:
-        yield f"left out {_some(left_out)}, linked to images that are in another split."
+        yield f"left out {some(left_out, 10)}, linked to images that are in another split."
     held = Counter(photo.side for photo in photos)
     shown = dict.fromkeys(name for photo in photos for name in photo.shown)
     present = {(photo.side, name) for photo in photos for name in photo.shown}
@@ -59,8 +60,4 @@ def _source_notes(photos: Sequence[Photo]) -> Iterator[str]:
             yield f"'{side}' has {actual:.0%} of the images, not {share:.0%}: groups stay whole, and no image moves."
         if absent := [name for name in shown if (side, name) not in present]:
             cause = "too few distinct groups" if photos[0].options.stratify else "not stratified"
-            yield f"'{side}' has no image of {_some(absent)} ({cause})."
-
-
-def _some(names: Sequence[str], most: int = 10) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+            yield f"'{side}' has no image of {some(absent, 10)} ({cause})."

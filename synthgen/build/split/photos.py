@@ -10,6 +10,7 @@ from synthgen.component import Progress
 from synthgen.sample import Pixels
 from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.likeness import Looks, is_retake, looks_of
+from synthgen.sources.shards import WebDataset
 from synthgen.store.assignments import CHECKSUM_LENGTH
 
 _BURST = 4  # how many files back a retake is looked for
@@ -41,6 +42,11 @@ class Photo:
     @property
     def label(self) -> str | None:
         return self.stream.class_of(self.index)
+
+    @property
+    def lasting_group(self) -> str | None:
+        """Rebuilding a dataset gives its samples other keys and pixels. Only the photo that they were made of lasts."""
+        return self.group if self.is_dealt and isinstance(self.options, WebDataset) else None
 
 
 def look_at(photos: Sequence[Photo], progress: Progress) -> Looks:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from synthgen.cli.output import counted
 from synthgen.evaluate.report import Comparison, Quality, Report
 
 _WORST, _MOST_ADDED = 5, 3
@@ -24,9 +25,10 @@ def _heading(report: Report) -> Iterator[str]:
     groups = f" ({setup.test_groups:,} independent)" if setup.test_groups < setup.test_images else ""
     yield (
         f"{report.name}: {setup.classifier} classifier at {setup.size} px, {setup.steps:,} steps of {setup.batch}, "
-        f"{setup.seeds} seed{'s' * (setup.seeds > 1)}"
+        f"{counted(setup.seeds, 'seed')}"
     )
-    yield f"Tested on {setup.test_images:,} images{groups} of {setup.test_classes} classes"
+    classes = counted(setup.test_classes, "class", "classes")
+    yield f"Tested on {counted(setup.test_images, 'image')}{groups} of {classes}"
 
 
 def _arms(report: Report) -> Iterator[str]:
