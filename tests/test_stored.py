@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 from output_fixtures import picture
-from PIL import Image
+from PIL import ExifTags, Image
 
 from synthgen.images import read_image
 from synthgen.sources.stored import as_copied, as_stored
@@ -25,3 +25,14 @@ def test_a_damaged_jpeg_enters_a_shard_only_if_it_decodes(options):
             assert read_image("", content=content).shape == stored.blank.shape
         as_copied("", content)  # whatever it decides, it does not raise
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("place", ["<", ">", "xmp"])
+def test_only_an_upright_jpeg_is_copied(place, orientation):
+    exif = Image.Exif()
+    exif.endian = place
+    exif.update({ExifTags.Base.Make: "Camera", ExifTags.Base.Orientation: orientation})
+    metadata = {"xmp": b'<x tiff:Orientation="%d"/>' % orientation} if place == "xmp" else {"exif": exif}
+    Image.fromarray(picture(0)).save(file := io.BytesIO(), "JPEG", **metadata)
+    assert (as_copied("", file.getvalue()) is not None) == (orientation == 1)

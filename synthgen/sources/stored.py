@@ -17,7 +17,8 @@ _FORMATS = {b"\xff\xd8": ("jpg", "JPEG", b"\xff\xd9"), b"\x89P": ("png", "PNG", 
 _LATE_EXIF = (b"eXIf", b"Raw profile type", b"XML:com.adobe.xmp")  # a PNG may hold these after its pixels
 _PNG_BIT_DEPTH = 24  # its place in the file; Pillow calls 16-bit colour RGB too
 _PLAIN_FRAMES, _EXIF, _PIXEL_DATA = (0xC0, 0xC1, 0xC2), 0xE1, 0xDA  # a JPEG's markers
-_ORIENTATION = (b"\x01\x12", b"\x12\x01", b"Orientation")  # its tag in either byte order, and in XMP
+_TURNED_IN_XMP = re.compile(rb'tiff:Orientation(="|>)[^1]')
+_UPRIGHT = (3, 1, 1)  # an EXIF entry's type, count and value
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7]")  # any that ends a scan
 _BLACK = bytes(1)
 
@@ -78,12 +79,26 @@ def _plain_size(jpeg: bytes) -> tuple[int, int] | None:
     """Width and height, where the header leaves nothing to judge. Pillow takes as long over it as copying the file."""
     size, marker = None, 0
     for marker, start, end in _segments(jpeg):
-        if marker == _EXIF and any(jpeg.find(tag, start, end) > 0 for tag in _ORIENTATION):
+        if marker == _EXIF and _may_turn(jpeg[start + 4 : end]):
             return None
         if marker in _PLAIN_FRAMES:
             bits, height, width, channels = struct.unpack_from(">BHHB", jpeg, start + 4)
             size = (width, height) if bits == 8 and channels in (1, 3) and 0 < width * height <= MAX_PIXELS else None
     return size if marker == _PIXEL_DATA else None
+
+
+def _may_turn(metadata: bytes) -> bool:
+    """False only if this EXIF or XMP segment plainly leaves the image as it is stored."""
+    if not metadata.startswith(b"Exif\0\0"):
+        return bool(_TURNED_IN_XMP.search(metadata))
+    tiff, order = metadata[6:], "<" if metadata[6:8] == b"II" else ">"
+    try:
+        (first,) = struct.unpack_from(f"{order}I", tiff, 4)
+        (count,) = struct.unpack_from(f"{order}H", tiff, first)
+        entries = list(struct.iter_unpack(f"{order}HHIH2x", tiff[first + 2 : first + 2 + 12 * count]))
+    except struct.error:
+        return True
+    return any(entry[0] == ExifTags.Base.Orientation and entry[1:] != _UPRIGHT for entry in entries)
 
 
 def _without_scan(jpeg: bytes) -> bytes:

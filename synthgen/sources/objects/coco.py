@@ -98,8 +98,10 @@ class CocoReader(Reader):
             ranks.setdefault(name, (False, int(key)) if re.fullmatch(r"-?\d{1,18}", key) else (True, len(ranks)))
         by_image: dict[str, list[msgspec.Raw]] = defaultdict(list)
         for raw in document.annotations:
-            with self.bad.trying(file):
+            try:
                 by_image[coco_json.image_id(raw, path)].append(raw)
+            except InputError as error:  # `trying` would take longer than the decoding
+                self.bad.add(file, str(error))
         document.annotations = None
         split, folders, seen = _split(file), _image_folders(file), set()
         for image in document.images:
