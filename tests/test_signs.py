@@ -10,6 +10,7 @@ from sign_fixtures import bar_sign, make_artwork, make_photos, on_ground, save, 
 
 from synthgen.generators.signs.artwork import Artwork
 from synthgen.generators.signs.catalogue import Catalogue
+from synthgen.generators.signs.mosaic import through_mosaic
 from synthgen.generators.signs.shot import Shot
 
 TEN = "closed_to_all no_entry stop speed_30 speed_50 speed_70 speed_100 end_of_restrictions priority_road give_way"
@@ -90,6 +91,20 @@ def test_a_class_may_have_only_artwork_or_only_photos(render):
     assert share_read_right(samples) > 0.97
 
 
+def test_renders_cut_from_one_photo_stay_on_one_side_of_a_later_split(render, cli, write, read_samples):
+    make_artwork(["across"])
+    make_photos(["down"])
+    render("photos=photos")
+    recipe = """
+    name: again
+    sources: {first: {format: webdataset, path: out, split: {train: 0.6, test: 0.4}}}
+    splits: {train: [from: first], test: [from: first]}
+    """
+    cli("build", write("again.yaml", recipe), "--out", "again")
+    train, test = ({sample["json"]["source"] for sample in read_samples("again", split)} for split in ("train", "test"))
+    assert train and test and not train & test
+
+
 @pytest.mark.parametrize(("drawn", "photographed"), [("down", "Down"), ("14", "00014"), ("no_entry", "No entry")])
 def test_one_class_in_two_spellings_is_refused(render, drawn, photographed):
     make_artwork()
@@ -118,6 +133,8 @@ def test_bad_artwork_is_named(render, write):
         error = render(code=2)
         assert "bad.svg" in error and cause in error
     Path("artwork/third/bad.svg").unlink()
+    write("artwork/third/sign.eps", "%!PS")
+    assert "sign.eps: 'third' has no artwork that synthgen reads" in render(code=2)
     save("artwork/third/copy.png", bar_sign("down"))
     assert "the same picture as down/sign.png, under another class" in render(code=2)
     assert not Path("out").exists()
@@ -139,6 +156,16 @@ def test_the_bundled_flips_swap_arrows_and_leave_numbers_alone(cli, write, read_
         ("give_way", "give_way", True),
         ("speed_50", "speed_50", False),
     }
+
+
+def test_a_mosaic_keeps_flat_colours_and_measured_values():
+    noise = np.random.default_rng(0).integers(60, 200, (23, 23, 3), np.uint8)
+    for camera in (0.1, 0.9, 0.99):
+        flat = np.full((23, 23, 3), (200, 90, 30), np.uint8)
+        assert (through_mosaic(flat, camera) == flat).all()
+        guess = through_mosaic(noise, camera)
+        assert (guess[::2, ::2, 0] == noise[::2, ::2, 0]).all() and (guess[1::2, 1::2, 2] == noise[1::2, 1::2, 2]).all()
+        assert (guess != noise).mean() > 0.5
 
 
 def test_no_pose_mirrors_a_plate_or_loses_its_symbol(here):

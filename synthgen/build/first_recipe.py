@@ -3,19 +3,17 @@
 import glob
 import itertools
 import os
-import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from synthgen.component import Progress
 from synthgen.errors import InputError
-from synthgen.fetch.origin import ARCHIVE_SUFFIXES
 from synthgen.files import read_text, replace_text
 from synthgen.recipe.model import TRAIN
 from synthgen.sources.bad_files import first_few
-from synthgen.sources.survey import guess, leaks, survey
+from synthgen.sources.guess import guess, leaks
+from synthgen.sources.survey import survey
 from synthgen.yaml_editor import dumped
 
 _LABELLED, _UNLABELLED = "photos", "unlabelled"
@@ -76,7 +74,7 @@ def draft_recipe(place: str, format_name: str | None, project: Path, progress: P
     hint = _HINT if splits.keys() <= {TRAIN, _UNLABELLED} else ""
     body = f"{text}\n{hint}{dumped({'splits': splits})}"
     problems = len(leaking) + sum(len(seen.problems) for _, seen in surveys.values())
-    return Draft(_name(path), body, guessed.format, len(images) - len(leaking), problems)
+    return Draft(guessed.name, body, guessed.format, len(images) - len(leaking), problems)
 
 
 def _without_var(file: str) -> str:
@@ -86,10 +84,3 @@ def _without_var(file: str) -> str:
 
 def _written(value: object, recipes: Path) -> object:
     return Path(os.path.relpath(value, recipes.resolve())).as_posix() if isinstance(value, Path) else value
-
-
-def _name(path: Path | str) -> str:
-    last = path.name if isinstance(path, Path) else re.split("[?#]", path)[0].rpartition("/")[2]
-    stem = next((last[: -len(ending)] for ending in ARCHIVE_SUFFIXES if last.lower().endswith(ending)), last)
-    letters = unicodedata.normalize("NFKD", stem).encode("ascii", "ignore").decode()
-    return re.sub(r"[^\w-]+", "_", letters).strip("_-")[:80] or "photos"

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from synthgen.errors import InputError
-from synthgen.recipe.model import Entry, Recipe
+from synthgen.recipe.model import Entry, Recipe, over_limit
 from synthgen.sample import Stream
 from synthgen.seeds import rng_for
 
-MAX_SAMPLES, MAX_SHARDS = 100_000_000, 100_000  # of one split
 _DEFAULT_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 8, 100, 10_000
 _DISTINCT_IMAGES = 128  # that a shard should hold of a source, so that any stretch of it looks like the split
 _ENTRY_STRIDE = 10**9  # each entry reads its own range of an endless stream; fitting reads the first
@@ -45,16 +44,12 @@ def plan(recipe: Recipe, streams: Mapping[str, Stream]) -> list[ShardTask]:
     for split, entries in recipe.splits.items():
         counts = [entry.count or (entry.copies or 1) * (streams[entry.stream].size or 0) for entry in entries]
         total = sum(counts)
-        if total > MAX_SAMPLES:
-            raise InputError(f"{recipe.path}: '{split}' has {total:,} samples, over the limit of {MAX_SAMPLES:,}.")
+        if excess := over_limit(total, recipe.output.shard_size):
+            raise InputError(f"{recipe.path}: '{split}' {excess}")
         if recipe.output.shard_size:
             shards = math.ceil(total / recipe.output.shard_size)
         else:
             shards = max(1, min(_DEFAULT_SHARDS, total // _SMALLEST_SHARD), math.ceil(total / _LARGEST_SHARD))
-        if shards > MAX_SHARDS:
-            raise InputError(
-                f"{recipe.path}: '{split}' has {shards:,} shards, over the limit of {MAX_SHARDS:,}. Raise shard_size."
-            )
         parts: list[list[Part]] = [[] for _ in range(shards)]
         dealt = 0
         for position, (entry, count) in enumerate(zip(entries, counts, strict=True)):

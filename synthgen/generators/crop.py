@@ -63,7 +63,10 @@ class Crops(Stream):
             if box.name in wanted and _shorter_side(box.corners) >= options.min_size
         ]
         if not self._boxes:
-            raise InputError(f"generators.{name}: no box of '{options.source}' is left to cut out on one split's side.")
+            raise InputError(
+                f"generators.{name}: no box is left to cut out of the {source.size:,} images that a split reads of "
+                f"'{options.source}', such as {source.files[0]}. Widen classes or min_size, or that split's share."
+            )
         # A class without a box would be one that a generator fitted on these crops has never seen.
         present = {box.name for box in self._boxes}
         self.classes = tuple(name for name in dict.fromkeys(wanted) if name in present)

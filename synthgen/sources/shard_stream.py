@@ -64,8 +64,13 @@ class ShardSamples(FileStream):
         index = read_index(self.root) if shards[0].entry else None
         legend = Legend.listing(index.classes) if index else chosen_legend(options.classes, self.root)
         generators = index.recipe.get("generators", {}) if index else {}
-        # A render names its artwork as its source, but renders of one sign are not copies of each other.
-        self._rendered = {name for name, given in generators.items() if given.get("type") == "render_signs"}
+        streams = {*generators, *(index.recipe.get("sources", {}) if index else ())}
+        # Renders of one artwork file are not copies of each other. With photos, a render may be cut from one.
+        self._rendered = {
+            name
+            for name, given in generators.items()
+            if given.get("type") == "render_signs" and given.get("photos") not in streams
+        }
         self._named: set[int | str] = set()
         stored: dict[str, _Stored] = {}
         with progress("Reading shards", len(shards)) as advance:

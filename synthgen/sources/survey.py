@@ -10,8 +10,6 @@ from synthgen.errors import InputError
 from synthgen.files import files_under
 from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.folders import Images
-from synthgen.sources.guess import guess as guess
-from synthgen.sources.guess import leaks as leaks
 from synthgen.sources.guess import lone_context, source_options
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from synthgen.component import Flips
 from synthgen.errors import InputError
-from synthgen.files import checksum, suffix
+from synthgen.files import checksum, suffix, visible
 from synthgen.generators.signs.plate import Plate, squared
 from synthgen.images import IMAGE_SUFFIXES, read_image
 from synthgen.options import validate
@@ -28,6 +28,9 @@ class Artwork:
     def __init__(self, root: Path, wanted: Sequence[str] | None) -> None:
         self.root = root
         folders = class_folders(root, IMAGE_SUFFIXES | {".svg"})
+        for name, files in folders.items():
+            if not files and (wanted is None or name in wanted) and (others := visible(root / name)):
+                raise InputError(f"{others[0].path}: '{name}' has no artwork that synthgen reads. Add an SVG or PNG.")
         self.known = list(folders)
         self.files = {name: files for name, files in folders.items() if files and (wanted is None or name in wanted)}
         if not self.files:

@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from synthgen.generators.signs.mosaic import through_mosaic
 from synthgen.generators.signs.shot import Shot, past
 from synthgen.sample import Floats, Pixels
 from synthgen.seeds import rng_for
@@ -25,8 +26,8 @@ class Camera:
             light = cv2.filter2D(light, -1, _streak(self.size * (0.03 + 0.11 * shake**2), rng.normal(0, 0.7)))
         light = cv2.resize(light, (pixels, pixels), interpolation=cv2.INTER_LINEAR)
         image = self._expose(cv2.sqrt(np.abs(light)), shot, rng)
-        if mosaic := past(shot.mosaic, 0.22):
-            image = _demosaiced(image, crude=mosaic > 0.9)
+        if mosaic := past(shot.mosaic, 0.15):
+            image = through_mosaic(image, mosaic)
         if sharpening := past(shot.sharpening, 0.85):
             image = cv2.addWeighted(image, 1 + sharpening, cv2.GaussianBlur(image, (0, 0), 1), -sharpening, 0)
         if compression := past(shot.compression, 0.9):
@@ -63,14 +64,3 @@ def _streak(length: float, angle: float) -> Floats:
     along, across = x * math.cos(angle) + y * math.sin(angle), y * math.cos(angle) - x * math.sin(angle)
     kernel = np.clip(length / 2 + 0.5 - abs(along), 0, 1) * np.clip(1 - abs(across), 0, 1)
     return (kernel / kernel.sum()).astype(np.float32)
-
-
-def _demosaiced(image: Pixels, crude: bool) -> Pixels:
-    """A sensor sees one colour a pixel, which fringes fine detail."""
-    raw = image[..., 1].copy()
-    raw[::2, ::2], raw[1::2, 1::2] = image[::2, ::2, 0], image[1::2, 1::2, 2]
-    if crude:
-        return cv2.cvtColor(raw, cv2.COLOR_BayerRGGB2RGB_EA)
-    # Better cameras correct each colour by the curvature of the one that was measured.
-    padded = cv2.copyMakeBorder(raw, 4, 4, 4, 4, cv2.BORDER_REFLECT_101)
-    return cv2.cvtColor(padded, cv2.COLOR_BayerRGGB2RGB_VNG)[4:-4, 4:-4]

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-_FEWEST_PIXELS, _MOST_PIXELS = 15, 80
+_FEWEST_PIXELS, _MOST_PIXELS = 15.5, 80
 
 
 class Shot(NamedTuple):
@@ -32,7 +32,8 @@ class Shot(NamedTuple):
 
     def sign_pixels(self, size: int) -> float:
         """How many of the sensor's pixels the sign is wide."""
-        return _FEWEST_PIXELS * (max(size, _MOST_PIXELS) / _FEWEST_PIXELS) ** ((1 - self.distance) ** 1.8)
+        near = 1 - self.distance  # most pictures are of far signs, which are also the hardest to learn
+        return _FEWEST_PIXELS * (max(size, _MOST_PIXELS) / _FEWEST_PIXELS) ** (0.55 * near + 0.45 * near**3)
 
     def extent(self, size: int) -> float:
         """The sign's share of the crop. Boxes are padded by a share or by some pixels, which a far sign feels most."""

@@ -68,13 +68,11 @@ class Stage:
         paint = _LUMA + saturation * (_IDENTITY - _LUMA + (hue - 0.5) * 0.5 * _HUE_TURN)
         face = cv2.transform(sign.colour, paint @ (_IDENTITY + 0.25 * red * _DULLER_RED))
         if faded < 0.15:  # sunlight bleaches red long before black
-            face += cv2.merge([np.maximum(sign.colour[..., 0] - sign.colour[..., 2], 0) * (0.6 * fade)] * 3) * (
-                1 - face
-            )
+            redness = np.maximum(sign.colour[..., 0] - sign.colour[..., 2], 0)
+            face += cv2.merge([redness * (0.6 * fade)] * 3) * (1 - face)
         if dirt < 0.18:
-            cover = np.clip(self._window(self.rough_fields, rng) * 0.4 + rng.uniform(-0.5, 0.2), 0, 1) * rng.uniform(
-                0.3, 0.9
-            )
+            patches = np.clip(self._window(self.rough_fields, rng) * 0.4 + rng.uniform(-0.5, 0.2), 0, 1)
+            cover = patches * rng.uniform(0.3, 0.9)
             face = blend(face, np.full_like(face, rng.uniform(0.15, 0.9)), cover)
         for _ in range(int(rng.integers(1, 4)) if stickers < 0.12 else 0):
             box = (
