@@ -7,8 +7,17 @@ generators:
   rendered:
     type: render_signs
     artwork: lithuania
-    # Speed limits differ by one digit, and these other four are the costliest to miss. The rest get 2 to 10.
-    weights: {"speed_*": 12, stop: 5, give_way: 5, priority_road: 5, no_entry: 5}
+    weights: # shares of the samples; a class that is not named gets 2 to 10
+      "speed_*": 14 # they differ by one digit
+      # The ten classes of the DCGAN paper are favoured. Put the ones that matter to you in their place.
+      "speed_[357]0": 30
+      speed_100: 30
+      closed_to_all: 8
+      end_of_restrictions: 8
+      give_way: 8
+      no_entry: 8
+      priority_road: 8
+      stop: 8
   gan: {type: dcgan, train_on: [rendered]}
 
 splits:

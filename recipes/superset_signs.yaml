@@ -48,8 +48,10 @@ generators:
 augmentations:
   classical:
     - Resize: {size: [64, 64]}
-    - RandomAffine: {degrees: 8, translate: [0.06, 0.06], scale: [0.8, 1.2], padding_mode: border, p: 1}
-    - ColorJitter: {brightness: 0.6, contrast: 0.4, saturation: 0.5, hue: 0.03, p: 1}
+    - RandomAffine: {degrees: 8, translate: [0.08, 0.08], scale: [0.7, 1.25], shear: 5, padding_mode: border, p: 1}
+    - ColorJitter: {brightness: 0.6, contrast: 0.5, saturation: 0.7, hue: 0.025, p: 1}
+    - RandomGamma: {gamma: [0.5, 1.6], gain: [1, 1], p: 0.7}
+    - RandomRGBShift: {r_shift_limit: 0.05, g_shift_limit: 0.03, b_shift_limit: 0.05, p: 0.7}
     - RandomGaussianBlur: {kernel_size: [9, 9], sigma: [0.3, 2.2], p: 0.5}
     - RandomGaussianNoise: {std: 0.01, p: 0.5}
 

@@ -40,7 +40,7 @@ class RenderSigns(Flips, StreamOptions):
     size: Annotated[int, Field(strict=True, ge=32, le=256)] = 64
     """The crops' width and height."""
     weights: dict[Name, Annotated[int, Field(strict=True, ge=1, le=100)]] = {}  # noqa: RUF012
-    """Classes' shares of the samples, in place of the 2 to 10 that their likeness to others gives. Keys may hold *."""
+    """Classes' shares of the samples, in place of the 2 to 10 that their likeness to others gives. Keys are globs."""
 
     def paths(self) -> list[Path]:
         return [path for path in super().paths() if path.parent != BUNDLED]
