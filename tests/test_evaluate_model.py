@@ -104,5 +104,5 @@ def test_only_a_timm_model_needs_timm(evaluate, write, sign_photos, monkeypatch)
     write("r.yaml", SIGNS)
     monkeypatch.setitem(sys.modules, "timm", None)
     monkeypatch.delitem(sys.modules, "synthgen.evaluate.pretrained", raising=False)
-    assert "pip install 'synthgen[timm]'" in evaluate("--model", "resnet18", code=2)
+    assert "pip install timm" in evaluate("--model", "resnet18", code=2)
     assert set(evaluate()["quality"]["streams"]) == {"near", "far"}

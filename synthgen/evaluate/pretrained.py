@@ -23,7 +23,7 @@ from synthgen.store.folder import refuse_file
 try:
     import timm
 except ModuleNotFoundError:
-    raise InputError("--model and --features need timm. Install it: pip install 'synthgen[timm]'") from None
+    raise InputError("--model and --features need timm. Install it: pip install timm") from None
 
 WEIGHTS, CONFIG = "model.safetensors", "config.json"
 _HEAD_SPEED = 10  # new classes start from zero, while the rest needs only adjusting
