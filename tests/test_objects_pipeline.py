@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from object_files import Builds, coco, image, recipe, save, voc
 from PIL import Image
@@ -33,6 +33,7 @@ def three_objects():
 
 
 @settings(max_examples=60)
+@example([always("PadTo", size=[60, 56]), always("SmallestMaxSize", max_size=70)], 0)
 @given(st.lists(STEPS, min_size=1, max_size=4), st.integers(0, 1000))
 def test_instances_and_attributes_follow_any_chain(steps, seed):
     source = three_objects()

@@ -41,7 +41,9 @@ class Draft:
     def move_masks(self, move: Callable[[Any, int], Any]) -> None:
         """Sends both kinds of mask through `move(pixels, the value for none)`."""
         if self.mask is not None:
-            self.mask = move(self.mask, IGNORE)
+            # OpenCV breaks ties between pixels differently for each dtype, and the two masks must stay aligned.
+            alike = self.mask if self.instances is None else self.mask.astype(self.instances.dtype)
+            self.mask = move(alike, IGNORE).astype(self.mask.dtype, copy=False)
         if self.instances is not None:
             self.instances = move(self.instances, 0)
 
