@@ -22,14 +22,15 @@ class BlockStream(Stream):
 
 
 def merged_symmetry(streams: Sequence[Stream], classes: Sequence[str]) -> Symmetry:
-    """The flips that any of the streams declares and none contradicts, as ids into `classes`."""
+    """The flips that any of the streams declares and none contradicts, between and as ids into `classes`."""
     ids = {name: index for index, name in enumerate(classes)}
 
     def merge(axis: str) -> dict[int, int]:
         results: dict[int, set[int]] = {}
         for stream in streams:
             for one, other in getattr(stream.symmetry, axis).items():
-                results.setdefault(ids[stream.classes[one]], set()).add(ids[stream.classes[other]])
+                if stream.classes[one] in ids and stream.classes[other] in ids:
+                    results.setdefault(ids[stream.classes[one]], set()).add(ids[stream.classes[other]])
         return {one: min(others) for one, others in results.items() if len(others) == 1}
 
     return Symmetry(merge("horizontal"), merge("vertical"))

@@ -10,7 +10,8 @@ from pydantic import Field
 from synthgen.component import Context, StreamOptions
 from synthgen.errors import InputError, nearest
 from synthgen.fields import Name
-from synthgen.sample import Pixels, Sample, Stream, Symmetry
+from synthgen.generators.base import merged_symmetry
+from synthgen.sample import Pixels, Sample, Stream
 from synthgen.seeds import digest
 from synthgen.sources.base import FileStream
 
@@ -71,13 +72,7 @@ class Crops(Stream):
         present = {box.name for box in self._boxes}
         self.classes = tuple(name for name in dict.fromkeys(wanted) if name in present)
         self._ids = {name: number for number, name in enumerate(self.classes)}
-        kept = {old: self._ids[name] for old, name in enumerate(source.classes) if name in self._ids}
-        self.symmetry = Symmetry(
-            *(
-                {kept[one]: kept[other] for one, other in pairs.items() if one in kept and other in kept}
-                for pairs in (source.symmetry.horizontal, source.symmetry.vertical)
-            )
-        )
+        self.symmetry = merged_symmetry([source], self.classes)
         self.size = len(self._boxes)
         self.digest = digest(VERSION, source.digest, self.classes, options.margin, options.min_size)
 

@@ -20,14 +20,13 @@ _LEARNED_SHARE = 0.5  # the rest keep the full range: a few photos do not show a
 
 class Studio:
     def __init__(self, plates: Sequence[Plate], classes: Sequence[str], size: int, seed: int) -> None:
-        self.classes, self.size, self.seed = classes, size, seed
-        self.catalogue = Catalogue(plates, classes, seed)
+        self.catalogue, self.size = Catalogue(plates, classes, seed), size
         self.stage, self.camera = Stage(self.catalogue, size), Camera(size, seed)
         self.shots: list[Shot] = []  # those that look like the user's photos
 
     def learn_look(self, streams: Sequence[Stream]) -> None:
-        rng = rng_for(self.seed, "look")
-        ids = {name: label for label, name in enumerate(self.classes) if self.catalogue.by_class[label]}
+        rng = rng_for(self.catalogue.seed, "look")
+        ids = {name: label for label, name in enumerate(self.catalogue.classes) if self.catalogue.by_class[label]}
         photos = [
             (sample.image, ids[name])
             for stream in streams
@@ -55,7 +54,8 @@ class Studio:
             crop = self.camera.shoot(self.stage.scene(sign, rng), sign.shot, rng)
             if self.catalogue.is_legible(crop, sign):
                 return crop, sign
+        plate = self.catalogue.plates[sign.plate]
         raise InputError(
-            f"{self.catalogue.plates[sign.plate].origin}: {ATTEMPTS} renders of '{self.classes[label]}' in a row "
+            f"{plate.origin}: {ATTEMPTS} renders of '{plate.label}' in a row "
             "were blank or looked like another class. Check that class's artwork and photos."
         )
