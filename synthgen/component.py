@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
@@ -26,12 +26,14 @@ class Context:
     device: str
     progress: Progress
     fitted: Callable[[str, Fit], Path]  # (key, fit) -> the model's folder, from the cache where it can be
+    training: Mapping[str, Stream] = field(default_factory=dict)  # the train split's side of its inputs, if it has one
 
 
 class StreamOptions(Options):
     endless: ClassVar[bool] = False
     input_keys: ClassVar[tuple[str, ...]] = ()  # the options that name other streams
     input_labels: ClassVar[frozenset[str]] = frozenset()  # the labels that those must have
+    needed_keys: ClassVar[tuple[str, ...]] = ()  # those of input_keys whose streams must not be off
     essential: ClassVar[str]  # the stream is off when this option is an unset var, or names only streams that are off
 
     @property
@@ -55,7 +57,7 @@ class StreamOptions(Options):
         return found
 
     def inputs(self) -> list[str]:
-        return list(self.named_inputs(dict(self)).values())
+        return list(self.named_inputs({type(self).model_fields[key].alias or key: v for key, v in self}).values())
 
     def paths(self) -> list[Path]:
         """The user's files and folders that it reads."""

@@ -36,7 +36,18 @@ _FORMATS = {
     "kitti": "objects.formats:Kitti",
     "yolo": "objects.formats:Yolo",
 }
-_GENERATORS = {"render_signs": "signs.options:RenderSigns", "dcgan": "dcgan.options:Dcgan", "crop": "crop:Crop"}
+_GENERATORS = {
+    "render_signs": "signs.options:RenderSigns",
+    "dcgan": "dcgan.options:Dcgan",
+    "crop": "crop:Crop",
+    "discover": "hallucinate.options:Discover",
+    "hallucinate": "hallucinate.options:Hallucinate",
+    "place": "place.options:Place",
+    "soil": "soil.options:Soil",
+    "weather": "weather.options:Weather",
+    "translate": "translate.options:Translate",
+    "sensor_faults": "faults.options:SensorFaults",
+}
 
 FORMATS = Kinds({name: f"sources.{kind}" for name, kind in _FORMATS.items()})
 GENERATORS = Kinds({name: f"generators.{kind}" for name, kind in _GENERATORS.items()})

@@ -120,6 +120,7 @@ class Stream(ABC):
     classes: tuple[str, ...]
     digest: str  # changes whenever any sample would
     size: int | None = None  # None: endless
+    redraws: bool = False  # index + size is another random draw of the sample at index
     symmetry: Symmetry = Symmetry()
 
     @abstractmethod

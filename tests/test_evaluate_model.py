@@ -1,7 +1,6 @@
 """synthgen evaluate with a user's own network."""
 
 import json
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -98,11 +97,3 @@ def test_weights_that_are_corrupt_or_undescribed_are_refused(evaluate, photos, c
     assert "not a safetensors file" in evaluate("--model", weights, code=2)
     Path("mine.json").unlink()
     assert "Write mine.json with the timm architecture" in evaluate("--model", weights, code=2)
-
-
-def test_only_a_timm_model_needs_timm(evaluate, write, sign_photos, monkeypatch):
-    write("r.yaml", SIGNS)
-    monkeypatch.setitem(sys.modules, "timm", None)
-    monkeypatch.delitem(sys.modules, "synthgen.evaluate.pretrained", raising=False)
-    assert "pip install timm" in evaluate("--model", "resnet18", code=2)
-    assert set(evaluate()["quality"]["streams"]) == {"near", "far"}

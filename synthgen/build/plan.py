@@ -57,6 +57,8 @@ def plan(recipe: Recipe, streams: Mapping[str, Stream]) -> list[ShardTask]:
             indices: Sequence[int] = range(ordinal * _ENTRY_STRIDE, ordinal * _ENTRY_STRIDE + count)
             if size := streams[entry.stream].size:
                 indices = _source_order(size, count, shards, rng_for(recipe.seed, "order", split, position))
+                if streams[entry.stream].redraws:
+                    indices = _fresh_draws(indices, size, ordinal * math.ceil(_ENTRY_STRIDE / size))
             # Remainders go round the shards from where the last entry's stopped, so sizes differ by one at most.
             start = 0
             for number in range(shards):
@@ -80,3 +82,12 @@ def _source_order(size: int, count: int, shards: int, rng: np.random.Generator) 
     copies, remainder = divmod(count, size)
     passes = [np.repeat(rng.permutation(size), min(run, copies - done)) for done in range(0, copies, run)]
     return np.concatenate([*passes, rng.permutation(size)[:remainder]]).astype(np.int32)  # type: ignore[return-value]
+
+
+def _fresh_draws(indices: Sequence[int], size: int, first_draw: int) -> Sequence[int]:
+    """Each copy of a sample as a draw of its own."""
+    order = np.argsort(indices, kind="stable")
+    ordered = np.asarray(indices)[order]
+    draws = np.empty(len(order), np.int64)
+    draws[order] = first_draw + np.arange(len(order)) - np.searchsorted(ordered, ordered)
+    return indices + size * draws  # type: ignore[return-value]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from synthgen.build.split.leaks import refuse_leaks
 from synthgen.component import Context, Progress
 from synthgen.errors import InputError
-from synthgen.recipe.model import TRAIN, Recipe, upstream
+from synthgen.recipe.model import TRAIN, UNLABELLED, Recipe, upstream
 from synthgen.sample import Stream
 from synthgen.sources.bad_files import first_few
 from synthgen.sources.base import FileStream, SourceOptions, Subset
@@ -46,7 +46,11 @@ def assignments_file(recipe: Recipe) -> Path:
 
 def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progress) -> Opened:
     def context(name: str, inputs: Mapping[str, Stream], model_name: str) -> Context:
-        return Context(name, recipe.seed, recipe.classes, inputs, device, progress, partial(models.get, model_name))
+        training = {feeder: trained_on.get(feeder, stream) for feeder, stream in inputs.items()}
+        fitted = partial(models.get, model_name)
+        return Context(name, recipe.seed, recipe.classes, inputs, device, progress, fitted, training)
+
+    trained_on: Mapping[str, Stream] = {}
 
     readers: dict[str, list[str]] = {name: [] for name in recipe.streams}
     for split in sorted(recipe.splits, key=lambda split: split != TRAIN):
@@ -60,6 +64,7 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
         if isinstance(options, SourceOptions)
     }
     opened = _split_sources(recipe, sources, readers, progress)
+    trained_on = opened.by_split.get(TRAIN, {})
     refuse_leaks(recipe, sources, opened.by_split, models.scratch.with_name("searched"), progress)
     for note in opened.notes:
         _log.warning(note)
@@ -98,6 +103,9 @@ def _split_sources(
     for name, source in sources.items():
         for split in readers[name]:
             indices = [index for index, side in enumerate(sides[name]) if side == split]
+            if not indices and split == UNLABELLED and TRAIN in readers[name]:
+                opened.by_split[split][name] = opened.by_split[TRAIN][name]
+                continue
             if not indices:
                 raise InputError(
                     f"{recipe.path}: '{name}' has no images for '{split}'. {_why_empty(recipe, name, source)}"

@@ -54,7 +54,7 @@ def extractor(spec: str | None) -> Extractor:
     """A timm network's pooled features, or by default ones that need no download and never change."""
     if spec is None:
         return Extractor("fixed random convolutions", False, 64, _RandomFilters())
-    from synthgen.evaluate.pretrained import load_pretrained
+    from synthgen.pretrained import load_pretrained
 
     model = load_pretrained(spec).with_head((), keep=False)
     is_inception = model.architecture == "inception_v3" and not model.is_local

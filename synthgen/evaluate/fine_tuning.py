@@ -15,7 +15,7 @@ from synthgen.sample import Floats
 from synthgen.seeds import rng_for
 
 if TYPE_CHECKING:
-    from synthgen.evaluate.pretrained import Pretrained
+    from synthgen.pretrained import Pretrained
 
 BEFORE, AFTER = "before", "after"
 PROBE_SAMPLES = 2000

@@ -32,7 +32,7 @@ from synthgen.sources.bad_files import some
 from synthgen.store.folder import exclusive
 
 if TYPE_CHECKING:
-    from synthgen.evaluate.pretrained import Pretrained
+    from synthgen.pretrained import Pretrained
 
 _LEAST_POOLED = 20_000  # of an ingredient, so that a short run's search for copies is not a short search
 
@@ -42,7 +42,7 @@ def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Pr
     folder = open_test_folder(request.test, target, progress) if request.test else None
     model, save_to = None, None
     if request.model:
-        from synthgen.evaluate.pretrained import load_pretrained
+        from synthgen.pretrained import load_pretrained
 
         model = load_pretrained(request.model, request.side, BACKBONE_SIDE)
         save_to = request.save_model or classifier_folder(target, recipe.name)

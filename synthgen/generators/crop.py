@@ -35,9 +35,6 @@ class Crop(StreamOptions):
     min_size: Annotated[float, Field(strict=True, ge=0)] = 0
     """Boxes whose shorter side has fewer pixels are left out."""
 
-    def inputs(self) -> list[str]:
-        return [self.source]
-
     def open(self, context: Context) -> Stream:
         if not isinstance(source := context.streams[self.source], FileStream):
             raise InputError(f"generators.{context.name}.from: should name a source, and '{self.source}' is not one.")

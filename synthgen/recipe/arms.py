@@ -37,6 +37,6 @@ def _offered(wiring: Wiring) -> dict[str, Ingredient]:
     for raw, _ in wiring.splits.get(TRAIN, ()):
         stream, augment = str(raw.get("from")), raw.get("augment")
         ingredients.append(Ingredient(stream, "" if augment is None else str(augment)))
-        if not (stream in wiring.kinds and wiring.kinds[stream].endless):  # it can be read whole, as it is
+        if not wiring.is_endless(stream):  # it can be read whole, as it is
             ingredients.append(Ingredient(stream))
     return {str(ingredient): ingredient for ingredient in ingredients}

@@ -15,6 +15,7 @@ from synthgen.fields import Count, Name
 from synthgen.options import Options
 
 TRAIN, TEST = "train", "test"  # the splits that `synthgen evaluate` reads
+UNLABELLED = "unlabelled"  # also trained on, so it may share a source with the train split
 MAX_SAMPLES, MAX_SHARDS = 100_000_000, 100_000  # of one split
 
 

@@ -6,11 +6,21 @@ from typing import Any
 from synthgen.augment.steps import Pipeline, label_mistakes
 from synthgen.component import StreamOptions
 from synthgen.errors import nearest
+from synthgen.generators.derived import Derived
 from synthgen.options import Location, Mistake
-from synthgen.recipe.model import Entry
+from synthgen.recipe.model import TRAIN, UNLABELLED, Entry
 from synthgen.sources.base import SourceOptions
 
-_LABEL_WORDS = {"label": "a class", "mask": "a mask", "objects": "boxes", "instances": "instance masks"}
+_LABEL_WORDS = {
+    "label": "a class",
+    "mask": "a mask",
+    "objects": "boxes",
+    "instances": "instance masks",
+    "soiling": "a soiling map",
+    "clean": "a clean twin",
+    "lidar": "LiDAR points",
+    "depth": "a depth map",
+}
 
 
 @dataclass
@@ -29,6 +39,7 @@ class Wiring:
         for name in self.inputs:
             self._check_inputs(name)
         self._switch_off()
+        self._check_needed_inputs()
         feeds: dict[str, list[str]] = {}  # source -> the splits that it reaches
         splits = {name: self._check_split(name, feeds) for name in self.splits}
         for source, reached in feeds.items():
@@ -47,8 +58,19 @@ class Wiring:
 
     def _labels(self, stream: str) -> frozenset[str] | None:
         """None if they depend on options that have a mistake."""
-        labels: object = self.streams.get(stream, self.kinds[stream]).labels
+        options = self.streams.get(stream, self.kinds.get(stream))
+        if isinstance(options, Derived):
+            if stream in self._feeders(stream) or (given := self._labels(options.source)) is None:
+                return None
+            options.receive(given)
+        labels: object = options and options.labels
         return labels if isinstance(labels, frozenset) else None
+
+    def is_endless(self, stream: str) -> bool:
+        options = self.streams.get(stream)
+        if isinstance(options, Derived) and stream not in self._feeders(stream):
+            return self.is_endless(options.source)
+        return stream in self.kinds and self.kinds[stream].endless
 
     def _feeders(self, name: str) -> set[str]:
         found: set[str] = set()
@@ -67,10 +89,14 @@ class Wiring:
                     Mistake(at, f"'{name}' feeds itself{'' if feeder == name else f' through {feeder!r}'}.")
                 )
             labels = self._labels(feeder) if self._known(feeder, at) else None
-            if labels is not None and (missing := self.kinds[name].input_labels - labels):
+            is_main = where[0] == self.kinds[name].essential or not issubclass(self.kinds[name], Derived)
+            if labels is not None and is_main and (missing := self.kinds[name].input_labels - labels):
                 self.mistakes.append(
                     Mistake(at, f"'{name}' needs samples with {_words(missing)}, which '{feeder}' lacks.")
                 )
+        options = self.streams.get(name)
+        if isinstance(options, Derived) and self._labels(name) is not None and (reason := options.refusal()):
+            self.mistakes.append(Mistake((self.sections[name], name, "from"), reason))
 
     def _switch_off(self) -> None:
         for _ in self.inputs:
@@ -78,6 +104,14 @@ class Wiring:
                 needed = [feeder for at, feeder in inputs.items() if at[0] == self.kinds[name].essential]
                 if needed and all(feeder in self.off for feeder in needed):
                     self.off[name] = set().union(*(self.off[feeder] for feeder in needed))
+
+    def _check_needed_inputs(self) -> None:
+        for name, inputs in self.inputs.items():
+            for where, feeder in inputs.items() if name not in self.off else ():
+                if where[0] in self.kinds[name].needed_keys and feeder in self.off:
+                    needed = " or ".join(f"--set {variable}=PATH" for variable in sorted(self.off[feeder]))
+                    message = f"'{name}' needs the images of '{feeder}'. Give {needed}."
+                    self.mistakes.append(Mistake((self.sections[name], name, *where), message))
 
     def _check_split(self, split: str, feeds: dict[str, list[str]]) -> tuple[Entry, ...]:
         first_labels = None
@@ -89,8 +123,7 @@ class Wiring:
                 self.mistakes.append(Mistake((*at, "augment"), message))
             if raw.get("from") is None or not self._known(stream, (*at, "from")):
                 continue
-            kind = self.kinds[stream]
-            if kind.endless and raw.get("count") is None:
+            if self.is_endless(stream) and raw.get("count") is None:
                 self.mistakes.append(Mistake(at, f"'{stream}' is endless, so it needs a count (and takes no copies)."))
             labels = self._labels(stream)
             first_labels = labels if first_labels is None else first_labels
@@ -102,8 +135,9 @@ class Wiring:
                 self.mistakes.extend(Mistake((*at, "augment"), reason) for reason in reasons)
             for source in sorted({stream} | self._feeders(stream)):
                 if isinstance(options := self.streams.get(source), SourceOptions):
-                    feeds.setdefault(source, []).append(split)
-                    if reason := _side_mistake(source, options, split, feeds[source][0]):
+                    side = TRAIN if split == UNLABELLED and split not in (options.split or ()) else split
+                    feeds.setdefault(source, []).append(side)
+                    if reason := _side_mistake(source, options, side, feeds[source][0]):
                         self.mistakes.append(Mistake((*at, "from"), reason))
         return tuple(entry for _, entry in self.splits[split] if entry and entry.stream not in self.off)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from synthgen.component import Progress
 from synthgen.errors import InputError
-from synthgen.recipe.model import TRAIN, Recipe
+from synthgen.recipe.model import TRAIN, UNLABELLED, Recipe
 from synthgen.sample import Pixels, Stream
 from synthgen.seeds import digest
 from synthgen.sources.bad_files import first_few
@@ -41,7 +41,7 @@ def refuse_leaks(
         _Side(split, name, images)
         for split, view in by_split.items()
         for name, images in view.items()
-        if isinstance(images, FileStream)
+        if isinstance(images, FileStream) and not (split == UNLABELLED and images is by_split.get(TRAIN, {}).get(name))
     ]
     _refuse_identical(sides)
     # Dealing has searched a source that it dealt whole, and nothing is scored on a split without labels.

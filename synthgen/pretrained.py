@@ -1,4 +1,4 @@
-"""A user's own network: a timm architecture, safetensors weights, and timm's config.json for the rest."""
+"""A pretrained network: a timm architecture, safetensors weights, and timm's config.json for the rest."""
 
 import dataclasses
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import orjson
+import timm
 import torch
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
@@ -19,11 +20,6 @@ from synthgen.errors import InputError, nearest
 from synthgen.files import read_text, replace_text
 from synthgen.options import Mistake, validate
 from synthgen.store.folder import refuse_file
-
-try:
-    import timm
-except ModuleNotFoundError:
-    raise InputError("--model and --features need timm. Install it: pip install timm") from None
 
 WEIGHTS, CONFIG = "model.safetensors", "config.json"
 _HEAD_SPEED = 10  # new classes start from zero, while the rest needs only adjusting
@@ -61,6 +57,14 @@ class _Normalised(nn.Module):
         return self.model((images - self.mean) / self.std)
 
 
+class Backbone(_Normalised):
+    """Images from 0 to 1 to a list of feature maps, which have `channels`."""
+
+    def __init__(self, model: Any, mean: Sequence[float], std: Sequence[float]) -> None:
+        super().__init__(model, mean, std)
+        self.channels: list[int] = model.feature_info.channels()
+
+
 @dataclass(frozen=True)
 class Pretrained:
     name: str
@@ -92,6 +96,15 @@ class Pretrained:
                 state[key][: len(self.known)] = stored[key]
         model.load_state_dict(state)
         return _Normalised(model, self.mean, self.std)
+
+    def backbone(self, stages: Sequence[int]) -> "Backbone":
+        """Maps at these of timm's stages. For most architectures, stage k has a stride of 2 ** (k + 1)."""
+        weights = {"state_dict": load_file(self.weights), "custom_load": False}
+        options = {**self.arguments, "features_only": True, "out_indices": stages, "pretrained_cfg_overlay": weights}
+        try:
+            return Backbone(timm.create_model(self.architecture, True, **options), self.mean, self.std)
+        except (AssertionError, RuntimeError, IndexError):
+            raise InputError(f"{self.name}: timm gives no feature maps of it. Use a ResNet or a MobileNet.") from None
 
     def parameter_groups(self, network: nn.Module) -> list[tuple[list[nn.Parameter], float]]:
         model = network.get_submodule("model")

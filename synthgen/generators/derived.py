@@ -1,0 +1,69 @@
+"""Generators that change the samples of another stream, and so chain."""
+
+import dataclasses
+import itertools
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from synthgen.component import Context, StreamOptions
+from synthgen.fields import Name
+from synthgen.sample import Sample, Stream
+from synthgen.seeds import digest, rng_for
+
+
+class Derived(StreamOptions):
+    input_keys: ClassVar[tuple[str, ...]] = ("from",)
+    essential: ClassVar[str] = "from"
+
+    source: Name = Field(alias="from")
+    """The stream whose samples it changes."""
+
+    _given: frozenset[str] = frozenset()
+
+    def receive(self, labels: frozenset[str]) -> None:
+        """The recipe's reader says what the samples of `source` have."""
+        self._given = labels
+
+    @property
+    def adds(self) -> frozenset[str]:
+        return frozenset()
+
+    @property
+    def labels(self) -> frozenset[str]:
+        return self._given | self.adds
+
+    def refusal(self) -> str | None:
+        """Why it cannot work on samples with the labels that it has received, beyond `input_labels`."""
+        return None
+
+
+class DerivedStream(Stream):
+    """`variants` samples for each of its input's. `identity` is all else that decides them, a version included."""
+
+    redraws = True
+
+    def __init__(self, options: Derived, context: Context, *identity: object, variants: int = 1) -> None:
+        self.source, self.variants = context.streams[options.source], variants
+        self.name, self.seed = context.name, context.seed
+        self.classes, self.symmetry = self.source.classes, self.source.symmetry
+        self.size = None if self.source.size is None else self.source.size * variants
+        settings = options.model_dump(mode="json")
+        self.digest = digest(self.name, self.seed, self.source.digest, settings, identity)
+
+    def take(self, indices: Iterable[int]) -> Iterator[Sample]:
+        wanted, ahead = itertools.tee(indices)
+        for index, sample in zip(wanted, self.source.take(map(self.input_index, ahead)), strict=True):
+            changed = self.change(sample, index % self.variants, rng_for(self.seed, self.name, index))
+            yield dataclasses.replace(changed, provenance={**sample.provenance, **changed.provenance})
+
+    def input_index(self, index: int) -> int:
+        source, index = self.source, index // self.variants
+        return index if source.size is None or source.redraws else index % source.size
+
+    @abstractmethod
+    def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
+        """A new sample, usually by `dataclasses.replace`. Its provenance is added to the given one's."""
