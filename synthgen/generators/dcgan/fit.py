@@ -11,11 +11,14 @@ import torch
 from numpy.typing import NDArray
 
 from synthgen.component import Context
-from synthgen.generators.dcgan.model import as_tensor, generator_inputs, on_device, save_model
+from synthgen.generators.dcgan.game import Batch, SignGame
+from synthgen.generators.dcgan.model import generator_inputs, save_model
 from synthgen.generators.dcgan.networks import Critic, Generator
 from synthgen.generators.dcgan.options import Training
+from synthgen.generators.gan.monitor import COLLAPSED
 from synthgen.generators.gan.objectives import OBJECTIVES
-from synthgen.generators.gan.trainer import Batch, Probe, Trainer
+from synthgen.generators.gan.tensors import as_tensor, on_device, starting_fit
+from synthgen.generators.gan.trainer import Trainer, collapse
 from synthgen.generators.signs.cutouts import cut_plates
 from synthgen.generators.signs.plate import Plate, plate_side, resized
 from synthgen.generators.signs.render import RenderedSigns
@@ -23,7 +26,6 @@ from synthgen.generators.signs.studio import Studio
 from synthgen.sample import Pixels, Stream
 from synthgen.seeds import rng_for
 
-_THREADS = 2  # fixed, because their number changes the last bits of the weights
 _MOST_IMAGES = 20_000  # of one stream
 _SHOWINGS = 8  # how often, on average, the critic sees each image of an endless stream
 _PROBE = 64
@@ -54,15 +56,16 @@ def fit(training: Training, classes: Sequence[str], context: Context, folder: Pa
         inputs = generator_inputs(layers[labels, rng.integers(layers.shape[1], size=count)], rng, device)
         return Batch(as_tensor(images, device), torch.from_numpy(labels).to(device), inputs)
 
-    torch.set_num_threads(_THREADS)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(int(rng.integers(2**32)))
+    with starting_fit(rng):
         generator = on_device(Generator(size, training.width), device)
         critic = on_device(Critic(size, training.width, len(classes)), device)
-    trainer = Trainer(generator, critic, OBJECTIVES[training.objective], training.learning_rate, training.steps)
-    probe = Probe(draw(rng, _PROBE), generator_inputs(layers[0, :1].repeat(_PROBE, axis=0), rng, device))
+    probe, noise_only = draw(rng, _PROBE), generator_inputs(layers[0, :1].repeat(_PROBE, axis=0), rng, device)
+    game = SignGame(generator, critic, OBJECTIVES[training.objective], draw, probe, noise_only)
+    trainer = Trainer(game, training.learning_rate, training.steps)
     with context.progress(f"Fitting {context.name}", training.steps) as advance:
-        variety = trainer.run(draw, probe, seed, folder, advance)
+        trainer.run(seed, folder, advance)
+    if not (variety := game.variety(trainer.average)) >= COLLAPSED:
+        raise collapse(f"its images have {variety:.0%} of the training images' variety", folder)
     save_model(folder, trainer.average, studio, training, variety)
 
 

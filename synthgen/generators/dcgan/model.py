@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import orjson
@@ -14,12 +13,10 @@ from torch import Tensor
 
 from synthgen.generators.dcgan.networks import LATENT, Generator
 from synthgen.generators.dcgan.options import Training
-from synthgen.generators.gan.trainer import save_tensors
+from synthgen.generators.gan.tensors import as_tensor, on_device, save_tensors
 from synthgen.generators.signs.plate import Plate
 from synthgen.generators.signs.shot import Shot
 from synthgen.generators.signs.studio import Studio
-
-Network = TypeVar("Network", bound=torch.nn.Module)
 
 _WEIGHTS, _DESCRIPTION, _PLATES, _SHOTS = "weights.safetensors", "model.json", "plates", "shots"
 
@@ -47,16 +44,6 @@ def load_model(folder: Path, classes: Sequence[str], seed: int, device: str) -> 
     generator = Generator(description["training"]["size"], description["training"]["width"])
     generator.load_state_dict(tensors)
     return on_device(generator, device).eval().requires_grad_(False), studio
-
-
-def on_device(network: Network, device: str) -> Network:
-    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-
-def as_tensor(images: NDArray[np.generic], device: str) -> Tensor:
-    """Images with channels last, as bytes or from 0 to 1."""
-    tensor = torch.from_numpy(images).to(device).permute(0, 3, 1, 2).contiguous()
-    return tensor / 255 if images.dtype == np.uint8 else tensor.float()
 
 
 def generator_inputs(layers: NDArray[np.generic], rng: np.random.Generator, device: str) -> tuple[Tensor, ...]:

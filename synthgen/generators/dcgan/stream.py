@@ -52,7 +52,7 @@ class GeneratedSigns(BlockStream):
 
     def block(self, indices: range) -> list[Sample]:
         from synthgen.generators.dcgan.model import generator_inputs
-        from synthgen.generators.gan.monitor import as_pixels
+        from synthgen.generators.gan.tensors import as_pixels
 
         generator, studio, cycle = self._studio
         catalogue, rng = studio.catalogue, rng_for(self.seed, self.name, indices.start)

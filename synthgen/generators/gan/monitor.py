@@ -9,14 +9,10 @@ from PIL import Image
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d
 
-from synthgen.sample import Pixels
+from synthgen.generators.gan.tensors import as_pixels
 
 COLLAPSED = 0.15  # variety, as a share of the training images'
 _CURVES = {"critic": (200, 60, 40), "generator": (30, 100, 200)}
-
-
-def as_pixels(images: Tensor) -> Pixels:
-    return images.mul(255).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
 
 
 def spread(images: Tensor) -> float:

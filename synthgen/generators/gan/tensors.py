@@ -1,0 +1,45 @@
+"""Images and networks on their way to and from torch."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import save_file
+from torch import Tensor
+
+from synthgen.sample import Pixels
+
+Network = TypeVar("Network", bound=torch.nn.Module)
+
+_FITTING_THREADS = 2  # fixed, because their number changes the last bits of the weights
+
+
+@contextmanager
+def starting_fit(rng: np.random.Generator) -> Iterator[None]:
+    """Make a fit's networks inside this, and their first weights depend on `rng` alone."""
+    torch.set_num_threads(_FITTING_THREADS)
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(rng.integers(2**32)))
+        yield
+
+
+def on_device(network: Network, device: str) -> Network:
+    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def as_tensor(images: NDArray[np.generic], device: str) -> Tensor:
+    """Images with channels last, as bytes or from 0 to 1."""
+    tensor = torch.from_numpy(images).to(device).permute(0, 3, 1, 2).contiguous()
+    return tensor / 255 if images.dtype == np.uint8 else tensor.float()
+
+
+def as_pixels(images: Tensor) -> Pixels:
+    return images.mul(255).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous().cpu().numpy()
+
+
+def save_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
+    save_file({key: value.detach().cpu().contiguous() for key, value in tensors.items()}, path)
