@@ -1,0 +1,59 @@
+"""Smooth fields over an image, which are cheaper to draw on a smaller canvas and then enlarge."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgen.generators.signs.scenery import clouds
+from synthgen.sample import Floats
+
+Shape = tuple[int, ...]  # height and width, and perhaps channels
+
+
+def canvas_shape(shape: Shape, most_pixels: int) -> tuple[int, int]:
+    scale = min(1, math.sqrt(most_pixels / (shape[0] * shape[1])))
+    return max(2, round(shape[0] * scale)), max(2, round(shape[1] * scale))
+
+
+def stretched(field: NDArray[Any], shape: Shape, method: int = cv2.INTER_LINEAR) -> NDArray[Any]:
+    return field if field.shape[:2] == shape[:2] else cv2.resize(field, (shape[1], shape[0]), interpolation=method)
+
+
+def averaged(image: NDArray[Any], shape: Shape) -> NDArray[Any]:
+    """Reduced without aliasing. OpenCV is several times faster at halving than at other ratios."""
+    while image.shape[0] >= 2 * shape[0] and image.shape[1] >= 2 * shape[1]:
+        image = stretched(image, (image.shape[0] // 2, image.shape[1] // 2))
+    return stretched(image, shape)
+
+
+def blurred(field: NDArray[Any], sigma: float) -> NDArray[Any]:
+    """A Gaussian blur that costs no more for being wide."""
+    step = max(1, int(sigma / 1.5))
+    small = averaged(field, (math.ceil(field.shape[0] / step), math.ceil(field.shape[1] / step)))
+    side = 2 * math.ceil(2.5 * sigma / step) + 1
+    return stretched(cv2.GaussianBlur(small, (side, side), sigma / step), field.shape)
+
+
+def patches(rng: np.random.Generator, shape: Shape, roughness: float) -> Floats:
+    """Fractal noise with a deviation near 1."""
+    side = max(shape[:2])
+    rows, columns = (max(1, round(48 * length / side)) for length in shape[:2])
+    return stretched(clouds(rng, roughness, 48)[:rows, :columns], shape, cv2.INTER_CUBIC)
+
+
+def grain(rng: np.random.Generator, shape: Shape, height: float, width: float | None = None) -> Floats:
+    """Noise with a deviation near 1, whose grains have this size in pixels."""
+    cells = math.ceil(shape[0] / max(1, height)) + 1, math.ceil(shape[1] / max(1, width or height)) + 1
+    return stretched(rng.standard_normal(cells, np.float32), shape, cv2.INTER_CUBIC)
+
+
+def coordinates(shape: Shape) -> tuple[Floats, Floats]:
+    """Each pixel's x as a row and its y as a column, which broadcast to the shape."""
+    return np.arange(shape[1], dtype=np.float32)[None], np.arange(shape[0], dtype=np.float32)[:, None]
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return low * (high / low) ** rng.random()

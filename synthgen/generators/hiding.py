@@ -1,0 +1,59 @@
+"""Labels under something that is laid over the scene: which pixels it meets, and what it hides."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgen.augment.outlines import objects_of, outlines_of
+from synthgen.errors import InputError, nearest
+from synthgen.sample import IGNORE, Objects, Pixels, Sample
+
+LEAST_CONTRAST = 0.05  # at which a thing can be seen, as meteorologists define visibility
+LEAST_VISIBLE = 0.2  # the share of an object that must still show for it to keep its box
+# Nothing says which part of an image decides its class, so no part of one with a class may show less than this.
+LEAST_CONTRAST_OF_CLASS = 0.4
+
+
+def class_table(classes: Sequence[str], named: Sequence[str], option: str) -> NDArray[np.bool_]:
+    """Which of a mask's 256 ids are the classes that an option names."""
+    for unknown in sorted(set(named) - set(classes)):
+        raise InputError(f"{option}: there is no class '{unknown}'. {nearest(unknown, classes)}")
+    return np.isin(np.arange(256), [classes.index(name) for name in named])
+
+
+def where_class(mask: Pixels, table: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return cv2.LUT(mask, table.view(np.uint8)).view(bool)
+
+
+def hidden_behind(sample: Sample, hidden: NDArray[np.bool_]) -> Sample:
+    """Hidden pixels lose their class and instance. A box shrinks to what still shows of it, or goes."""
+    if not hidden.any():
+        return sample
+    mask = None if sample.mask is None else sample.mask | hidden.view(np.uint8) * np.uint8(IGNORE)
+    objects = None if sample.objects is None else _still_shown(sample.objects, hidden)
+    return replace(sample, mask=mask, objects=objects)
+
+
+def _still_shown(objects: Objects, hidden: NDArray[np.bool_]) -> Objects:
+    outlines = []
+    for outline, is_crowd in zip(outlines_of(objects), objects.attribute("crowd"), strict=True):
+        first, last = outline.corners[0], outline.corners[2]
+        (left, top), (right, bottom) = np.floor(first).astype(int).clip(0), np.ceil(last).astype(int).clip(0)
+        covered = hidden[top:bottom, left:right]
+        whole = np.ones_like(covered)
+        if (
+            objects.instances is not None
+            and (own := objects.instances[top:bottom, left:right] == outline.row + 1).any()
+        ):
+            whole = own
+        shown = whole & ~covered
+        if shown.sum() == whole.sum():
+            outlines.append(outline)
+        elif shown.any() and (is_crowd or shown.sum() >= LEAST_VISIBLE * whole.sum()):
+            x, y, width, height = cv2.boundingRect(shown.view(np.uint8))
+            corners = outline.corners.clip((left + x, top + y), (left + x + width, top + y + height))
+            outlines.append(replace(outline, corners=corners, is_covered=True))
+    return objects_of(outlines, objects, None if objects.instances is None else objects.instances * ~hidden)

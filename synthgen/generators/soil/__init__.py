@@ -1,0 +1,1 @@
+"""Dirt on the lens."""

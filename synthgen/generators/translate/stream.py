@@ -1,0 +1,72 @@
+"""The stream of translated samples. Only fitting and sampling import torch."""
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgen.component import Context
+from synthgen.files import checksum
+from synthgen.generators.canvas import stretched
+from synthgen.generators.derived import DerivedStream
+from synthgen.generators.hiding import LEAST_CONTRAST, LEAST_CONTRAST_OF_CLASS, class_table, hidden_behind, where_class
+from synthgen.generators.translate.options import Translate
+from synthgen.sample import Sample
+from synthgen.seeds import digest
+
+if TYPE_CHECKING:
+    from synthgen.generators.translate.model import Translator
+
+VERSION = 1
+
+
+class Translated(DerivedStream):
+    def __init__(self, options: Translate, context: Context) -> None:
+        self.options, self.device = options, context.device
+        named = options.within if isinstance(options.within, tuple) else ()
+        self.is_within = class_table(
+            context.streams[options.source].classes, named, f"generators.{context.name}.within"
+        )
+
+        def fit(folder: Path) -> None:
+            from synthgen.generators.translate.model import fit
+
+            fit(options, context, folder)
+
+        domains = [name and context.streams[name].digest for name in (options.train_on, options.target)]
+        self.model = context.fitted(digest("translate", VERSION, options.training(), domains, context.seed), fit)
+        super().__init__(options, context, VERSION, [checksum(path) for path in sorted(self.model.iterdir())])
+
+    @cached_property
+    def _translator(self) -> "Translator":
+        from synthgen.generators.translate.model import Translator
+
+        return Translator(self.model, self.options, self.device)
+
+    def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
+        options, shape = self.options, sample.image.shape
+        if options.target is None and options.direction == "backward" and sample.clean is not None:
+            sample = replace(sample, image=sample.clean)  # what the network learned to start from
+        gain, offset = self._translator.retouch(sample)
+        if sample.label is not None:
+            strength = (1 - LEAST_CONTRAST_OF_CLASS) / np.maximum(1 - gain, 1 - LEAST_CONTRAST_OF_CLASS)
+            gain, offset = 1 + (gain - 1) * strength, offset * strength
+        image = cv2.add(sample.image * stretched(gain, shape), stretched(offset, shape), dtype=cv2.CV_8U)
+        painted_over = stretched(gain.max(axis=2), shape) < LEAST_CONTRAST
+        if (region := self._region(sample)) is not None:
+            image = cv2.copyTo(image, region.view(np.uint8), sample.image.copy())
+            painted_over &= region
+        method = "pix2pix" if options.training().paired else "cyclegan"
+        provenance = {"translated_by": method, "direction": options.direction}
+        return replace(hidden_behind(sample, painted_over), image=image, provenance=provenance)
+
+    def _region(self, sample: Sample) -> NDArray[np.bool_] | None:
+        if self.options.within == "soiling" and sample.soiling is not None:
+            return sample.soiling > 0
+        if self.options.within and sample.mask is not None:
+            return where_class(sample.mask, self.is_within)
+        return None

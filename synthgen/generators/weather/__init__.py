@@ -1,0 +1,1 @@
+"""Fog, night and sun glare."""

@@ -1,0 +1,68 @@
+"""Samples in bad weather."""
+
+import itertools
+from dataclasses import replace
+from statistics import NormalDist
+
+import cv2
+import numpy as np
+
+from synthgen.component import Context
+from synthgen.generators.canvas import stretched
+from synthgen.generators.derived import DerivedStream
+from synthgen.generators.hiding import LEAST_CONTRAST, LEAST_CONTRAST_OF_CLASS, hidden_behind, where_class
+from synthgen.generators.weather.distance import Flags, Layout, Surveyor
+from synthgen.generators.weather.effects import Veil, fog, glare, night
+from synthgen.generators.weather.options import Weather
+from synthgen.sample import Pixels, Sample
+
+VERSION = 1
+_KINDS = {"fog": fog, "night": night, "glare": glare}
+_DEVIATION = 32  # of _BELL, which turns random bytes into Gaussian ones far faster than they can be drawn
+_BELL = np.array([round(NormalDist(128, _DEVIATION).inv_cdf((byte + 0.5) / 256)) for byte in range(256)], np.uint8)
+
+
+class Weathered(DerivedStream):
+    def __init__(self, options: Weather, context: Context) -> None:
+        self.cases, self.every = list(itertools.product(options.kinds, options.severity)), options.every
+        super().__init__(options, context, VERSION, variants=len(self.cases) if options.every else 1)
+        self.surveyor = Surveyor(options, self.classes, context.name)
+
+    def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
+        kind, severity = self.cases[variant if self.every else rng.integers(len(self.cases))]
+        layout = self.surveyor.layout(sample)
+        veil = _KINDS[kind](layout, severity, rng)
+        if sample.label is not None:
+            veil = _thinned(veil)
+        elif (hidden := _hidden(layout, veil)).any():
+            hidden = stretched(hidden.view(np.uint8), sample.image.shape, cv2.INTER_NEAREST_EXACT).view(bool)
+            if sample.mask is not None:  # fog, darkness and the sun are what the sky then looks like
+                hidden = hidden & ~where_class(sample.mask, self.surveyor.is_sky)
+            sample = hidden_behind(sample, hidden)
+        provenance = {"weather": kind, "severity": severity, "distance_from": layout.basis}
+        return replace(sample, image=_behind(sample.image, veil, rng), provenance=provenance)
+
+
+def _thinned(veil: Veil) -> Veil:
+    strength = 1 - LEAST_CONTRAST_OF_CLASS
+    gain = cv2.convertScaleAbs(veil.gain, alpha=strength, beta=255 * LEAST_CONTRAST_OF_CLASS)
+    return Veil(gain, cv2.convertScaleAbs(veil.light, alpha=strength), veil.noise * strength)
+
+
+def _hidden(layout: Layout, veil: Veil) -> Flags:
+    """Where too little light gets through, or where nothing nearby rises above the noise any more."""
+    gain = cv2.cvtColor(veil.gain, cv2.COLOR_RGB2GRAY)
+    if not veil.noise:
+        return gain < 255 * LEAST_CONTRAST
+    nearby = np.ones((len(gain) // 60 * 2 + 1,) * 2, np.uint8)
+    return cv2.dilate(cv2.multiply(layout.grey, gain, scale=1 / 255), nearby) < veil.noise
+
+
+def _behind(image: Pixels, veil: Veil, rng: np.random.Generator) -> Pixels:
+    image = cv2.multiply(image, stretched(veil.gain, image.shape), scale=1 / 255)
+    cv2.add(image, stretched(veil.light, image.shape), image)
+    if veil.noise:
+        draws = rng.bit_generator.random_raw(image.size // 8 + 1).view(np.uint8)[: image.size].reshape(len(image), -1)
+        scale = veil.noise / _DEVIATION
+        cv2.addWeighted(image, 1, cv2.LUT(draws, _BELL).reshape(image.shape), scale, -128 * scale, image)
+    return image
