@@ -34,6 +34,9 @@ class StreamOptions(Options):
     input_keys: ClassVar[tuple[str, ...]] = ()  # the options that name other streams
     input_labels: ClassVar[frozenset[str]] = frozenset()  # the labels that those must have
     needed_keys: ClassVar[tuple[str, ...]] = ()  # those of input_keys whose streams must not be off
+    fitting_keys: ClassVar[tuple[str, ...]] = ()  # those that it only learns from, and so reads the train side of
+    needs_png: ClassVar[bool] = False  # JPEG would ruin its samples
+    ends_chain: ClassVar[bool] = False  # so would any later generator or augmentation
     essential: ClassVar[str]  # the stream is off when this option is an unset var, or names only streams that are off
 
     @property
@@ -56,8 +59,11 @@ class StreamOptions(Options):
                 found[(key,)] = str(value)
         return found
 
+    def located_inputs(self) -> dict[Location, str]:
+        return self.named_inputs({type(self).model_fields[key].alias or key: value for key, value in self})
+
     def inputs(self) -> list[str]:
-        return list(self.named_inputs({type(self).model_fields[key].alias or key: v for key, v in self}).values())
+        return list(self.located_inputs().values())
 
     def paths(self) -> list[Path]:
         """The user's files and folders that it reads."""

@@ -70,9 +70,18 @@ def existing_folder(value: object, info: ValidationInfo) -> Path:
     return path
 
 
+def _model_name_or_path(value: object, info: ValidationInfo) -> str | Path:
+    text = str(value)
+    is_path = (
+        "/" in text or text.endswith(".safetensors") or (info.context and (info.context["folder"] / text).exists())
+    )
+    return existing_path(value, info) if is_path and not text.startswith("hf-hub:") else text
+
+
 # Datasets are shared, so they record a path's last name and never where it lay.
 by_name = PlainSerializer(lambda value: value.name if isinstance(value, Path) else value, when_used="json")
 
 Folder = Annotated[Path, BeforeValidator(existing_folder), by_name]
 Name = Annotated[str, Field(min_length=1), BeforeValidator(_spelling)]
 Count = Annotated[int, Field(strict=True, ge=1, le=100_000_000)]
+Weights = Annotated[str | Path, BeforeValidator(_model_name_or_path), by_name]  # what `load_pretrained` takes

@@ -40,7 +40,7 @@ _GENERATORS = {
     "render_signs": "signs.options:RenderSigns",
     "dcgan": "dcgan.options:Dcgan",
     "crop": "crop:Crop",
-    "discover": "hallucinate.options:Discover",
+    "discover": "discover.options:Discover",
     "hallucinate": "hallucinate.options:Hallucinate",
     "place": "place.options:Place",
     "soil": "soil.options:Soil",

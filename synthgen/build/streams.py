@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from synthgen.build.split.leaks import refuse_leaks
 from synthgen.component import Context, Progress
 from synthgen.errors import InputError
-from synthgen.recipe.model import TRAIN, UNLABELLED, Recipe, upstream
+from synthgen.recipe.model import TRAIN, UNLABELLED, Recipe, sides_read
 from synthgen.sample import Stream
 from synthgen.sources.bad_files import first_few
 from synthgen.sources.base import FileStream, SourceOptions, Subset
@@ -53,9 +53,15 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
     trained_on: Mapping[str, Stream] = {}
 
     readers: dict[str, list[str]] = {name: [] for name in recipe.streams}
+    read = {
+        reading
+        for split, entries in recipe.splits.items()
+        for entry in entries
+        for reading in sides_read(recipe.streams, entry.stream, split, TRAIN if TRAIN in recipe.splits else split)
+    }
     for split in sorted(recipe.splits, key=lambda split: split != TRAIN):
-        for name in upstream(recipe.streams, (entry.stream for entry in recipe.splits[split])):
-            readers[name].append(split)
+        for name in recipe.streams:
+            readers[name] += [split] * ((name, split) in read)
 
     # Bad files and leaks are refused before any long fit.
     sources = {
@@ -77,7 +83,8 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
         made: dict[tuple[str, ...], Stream] = {}
         for split in () if name in sources else readers[name]:
             view = opened.by_split[split]
-            inputs = {feeder: view[feeder] for feeder in options.inputs() if feeder in view}
+            readable = {**trained_on, **view}
+            inputs = {feeder: readable[feeder] for feeder in options.inputs() if feeder in readable}
             if (key := tuple(stream.digest for stream in inputs.values())) not in made:
                 made[key] = options.open(context(name, inputs, f"{name}@{split}" if made else name))
             view[name] = made[key]

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -22,11 +22,15 @@ class Derived(StreamOptions):
     source: Name = Field(alias="from")
     """The stream whose samples it changes."""
 
-    _given: frozenset[str] = frozenset()
+    _received: Mapping[str, frozenset[str]] = {}
 
-    def receive(self, labels: frozenset[str]) -> None:
-        """The recipe's reader says what the samples of `source` have."""
-        self._given = labels
+    def receive(self, labels: Mapping[str, frozenset[str]]) -> None:
+        """The recipe's reader says what the samples of each input have, unless it is off or has a mistake."""
+        self._received = labels
+
+    @property
+    def _given(self) -> frozenset[str]:
+        return self._received.get(self.source, frozenset())
 
     @property
     def adds(self) -> frozenset[str]:

@@ -48,6 +48,7 @@ class _Loader:
         wiring = self.wiring
         layout = self._validate(Layout, self.data, ())
         output = self._validate(Output, self._section("output"), ("output",))
+        wiring.image_format = output.image if output else "png"  # one mistake causes no second
         for section in SECTIONS:
             for name, raw in self._section(section).items():
                 self._stream(section, name, raw)

@@ -136,3 +136,15 @@ def upstream(streams: Mapping[str, StreamOptions], names: Iterable[str]) -> list
     for name in names:
         visit(name)
     return ordered
+
+
+def sides_read(streams: Mapping[str, StreamOptions], name: str, split: str, fitting_split: str) -> set[tuple[str, str]]:
+    """Each stream that a split reads through this one, with the split whose side of it is read."""
+    found, waiting = set(), [(name, split)]
+    while waiting:
+        name, split = reading = waiting.pop()
+        if name in streams and reading not in found:
+            found.add(reading)
+            for (key, *_), feeder in streams[name].located_inputs().items():
+                waiting.append((feeder, fitting_split if key in streams[name].fitting_keys else split))
+    return found

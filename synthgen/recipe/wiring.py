@@ -8,7 +8,7 @@ from synthgen.component import StreamOptions
 from synthgen.errors import nearest
 from synthgen.generators.derived import Derived
 from synthgen.options import Location, Mistake
-from synthgen.recipe.model import TRAIN, UNLABELLED, Entry
+from synthgen.recipe.model import TRAIN, UNLABELLED, Entry, sides_read
 from synthgen.sources.base import SourceOptions
 
 _LABEL_WORDS = {
@@ -26,6 +26,7 @@ _LABEL_WORDS = {
 @dataclass
 class Wiring:
     mistakes: list[Mistake]
+    image_format: str = "jpg"
     sections: dict[str, str] = field(default_factory=dict)  # every declared stream, valid or not
     kinds: dict[str, type[StreamOptions]] = field(default_factory=dict)
     streams: dict[str, StreamOptions] = field(default_factory=dict)
@@ -60,9 +61,11 @@ class Wiring:
         """None if they depend on options that have a mistake."""
         options = self.streams.get(stream, self.kinds.get(stream))
         if isinstance(options, Derived):
-            if stream in self._feeders(stream) or (given := self._labels(options.source)) is None:
+            if stream in self._feeders(stream):
                 return None
-            options.receive(given)
+            options.receive({name: got for name in options.inputs() if (got := self._labels(name)) is not None})
+            if self._labels(options.source) is None:
+                return None
         labels: object = options and options.labels
         return labels if isinstance(labels, frozenset) else None
 
@@ -89,6 +92,8 @@ class Wiring:
                     Mistake(at, f"'{name}' feeds itself{'' if feeder == name else f' through {feeder!r}'}.")
                 )
             labels = self._labels(feeder) if self._known(feeder, at) else None
+            if labels is not None and self.kinds[feeder].ends_chain and where[0] not in self.kinds[name].fitting_keys:
+                self.mistakes.append(Mistake(at, f"would undo '{feeder}', which must come last."))
             is_main = where[0] == self.kinds[name].essential or not issubclass(self.kinds[name], Derived)
             if labels is not None and is_main and (missing := self.kinds[name].input_labels - labels):
                 self.mistakes.append(
@@ -133,9 +138,17 @@ class Wiring:
             if augment is not None and labels:
                 reasons = label_mistakes(self.augmentations.get(str(augment), ()), labels)
                 self.mistakes.extend(Mistake((*at, "augment"), reason) for reason in reasons)
-            for source in sorted({stream} | self._feeders(stream)):
-                if isinstance(options := self.streams.get(source), SourceOptions):
-                    side = TRAIN if split == UNLABELLED and split not in (options.split or ()) else split
+            if augment is not None and self.kinds[stream].ends_chain:
+                self.mistakes.append(Mistake((*at, "augment"), f"would undo '{stream}', which must come last."))
+            for source, side in sorted(
+                sides_read(self.streams, stream, split, TRAIN if TRAIN in self.splits else split)
+            ):
+                options = self.streams[source]
+                if options.needs_png and side == split and self.image_format != "png":
+                    message = f"JPEG would ruin the samples of '{source}'. Add 'output: {{image: png}}'."
+                    self.mistakes.append(Mistake((*at, "from"), message))
+                if isinstance(options, SourceOptions):
+                    side = TRAIN if side == UNLABELLED and side not in (options.split or ()) else side
                     feeds.setdefault(source, []).append(side)
                     if reason := _side_mistake(source, options, side, feeds[source][0]):
                         self.mistakes.append(Mistake((*at, "from"), reason))

@@ -1,0 +1,32 @@
+# yaml-language-server: $schema=recipe.schema.json
+# Labelled street scenes in every condition that your unlabelled footage shows, such as dusk, fog and rain:
+#   synthgen build recipes/hallucinate_streets.yaml --set source=PATH --set target=PATH --save
+name: hallucinate_streets
+seed: 0
+
+vars:
+  source: null # images/ and masks/
+  classes: null # a file of class names in id order, unless the source has a classes.txt
+  ignore: null # the masks' void id, unless it is 255
+  target: null # unlabelled frames, unsorted
+
+sources:
+  streets: {format: masks, path: "${source}", classes: "${classes}", ignore: "${ignore}"}
+  footage: {format: images, path: "${target}"}
+
+generators:
+  conditions: {type: discover, from: footage}
+  restyled: {type: hallucinate, from: streets, target: conditions}
+
+augmentations:
+  framing:
+    - RandomHorizontalFlip: {p: 0.5}
+    - RandomAffine: {degrees: 3, translate: [0.12, 0.12], scale: [0.95, 1.5], p: 1}
+    - ColorJitter: {brightness: 0.25, contrast: 0.2, saturation: 0.3, hue: 0.02, p: 1}
+
+splits:
+  train:
+    - {from: streets, copies: 3, augment: framing}
+    - {from: restyled, copies: 3, augment: framing}
+  unlabelled:
+    - {from: conditions}

@@ -1,0 +1,38 @@
+"""type: discover."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from synthgen.component import Context
+from synthgen.fields import Weights
+from synthgen.files import checksum
+from synthgen.generators.derived import Derived
+from synthgen.sample import Stream
+
+FEATURES = "resnet18.a1_in1k"
+MOST_DOMAINS = 64
+
+Domains = Annotated[int, Field(strict=True, ge=1, le=MOST_DOMAINS)]
+
+
+class Discover(Derived):
+    """Sorts images into domains by their look. Each sample stays as it is, and its JSON names its domain."""
+
+    domains: Domains | None = None
+    """How many. The default is the number from 2 to 8 that sets them apart best."""
+    features: Weights = FEATURES
+    """A pretrained network: a timm name, or a folder with model.safetensors and config.json."""
+
+    def open(self, context: Context) -> Stream:
+        from synthgen.generators.discover.stream import Discovered
+
+        return Discovered(self, context)
+
+
+def weights_key(weights: str | Path) -> object:
+    """What stands for the weights in a model's key, without downloading them."""
+    if isinstance(weights, str):
+        return weights
+    return [checksum(path) for path in (sorted(weights.glob("*.safetensors")) if weights.is_dir() else [weights])]

@@ -1,0 +1,48 @@
+"""type: hallucinate."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from synthgen.component import Context
+from synthgen.fields import Name, Weights
+from synthgen.generators.derived import Derived
+from synthgen.generators.discover.options import FEATURES, Domains
+from synthgen.sample import Stream
+
+_STEPS = {"fast": 0, "standard": 400, "thorough": 4000}
+
+
+class Hallucinate(Derived):
+    """Each frame in each of the domains of unlabelled footage, with its labels unchanged."""
+
+    input_keys: ClassVar[tuple[str, ...]] = ("from", "target")
+    needed_keys: ClassVar[tuple[str, ...]] = ("target",)
+    fitting_keys: ClassVar[tuple[str, ...]] = needed_keys
+
+    target: Name
+    """The footage to imitate: a source, or a `discover` stream, which brings its own domains."""
+    domains: Domains | None = None
+    """How many to find in the target. The default is the number from 2 to 8 that sets them apart best."""
+    only: Annotated[tuple[Annotated[int, Field(strict=True, ge=0)], ...], Field(min_length=1)] | None = None
+    """The ids of the domains to use. The others are withheld from fitting too."""
+    preset: Literal["fast", "standard", "thorough"] = "standard"
+    """How long to train the translation network. `fast` has none."""
+    steps: Annotated[int, Field(strict=True, ge=1, le=1_000_000)] | None = None
+    """Overrides the preset's."""
+    features: Weights = FEATURES
+    """A pretrained network: a timm name, or a folder with model.safetensors and config.json."""
+
+    @property
+    def training_steps(self) -> int:
+        return self.steps or _STEPS[self.preset]
+
+    def refusal(self) -> str | None:
+        if self._given & {"clean", "soiling"}:
+            return "dirt sits in front of the scene's light, so hallucinate first and soil afterwards."
+        return None
+
+    def open(self, context: Context) -> Stream:
+        from synthgen.generators.hallucinate.stream import Hallucinated
+
+        return Hallucinated(self, context)

@@ -1,0 +1,55 @@
+"""Each frame in each domain. Without a trained network, sampling needs no torch."""
+
+import dataclasses
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from synthgen.component import Context
+from synthgen.files import checksum
+from synthgen.generators.derived import DerivedStream
+from synthgen.generators.discover.options import weights_key
+from synthgen.generators.hallucinate.exemplars import load_exemplars
+from synthgen.generators.hallucinate.fit import fit
+from synthgen.generators.hallucinate.options import Hallucinate
+from synthgen.generators.hallucinate.sky import sky_table
+from synthgen.generators.hallucinate.transfer import Frame, through_camera, toned_ground, under_sky
+from synthgen.sample import Sample
+from synthgen.seeds import digest
+
+if TYPE_CHECKING:
+    from synthgen.generators.hallucinate.networks import FittedTranslator
+
+VERSION = 1
+
+
+class Hallucinated(DerivedStream):
+    def __init__(self, options: Hallucinate, context: Context) -> None:
+        inputs = [context.training[name].digest for name in (options.source, options.target)]
+        settings = options.domains, options.only, options.training_steps, weights_key(options.features)
+        key = digest("hallucinate", VERSION, inputs, settings, context.seed)
+        self._model = context.fitted(key, partial(fit, options, context))
+        self._domains = list(load_exemplars(self._model).items())
+        model = [checksum(path) for path in sorted(self._model.iterdir())]
+        super().__init__(options, context, VERSION, model, variants=len(self._domains))
+        self._is_trained, self._device = bool(options.training_steps), context.device
+        self._sky_table = sky_table(self.classes)
+        self._last: tuple[Sample, Frame] | None = None
+
+    @cached_property
+    def _translator(self) -> "FittedTranslator":
+        from synthgen.generators.hallucinate.networks import FittedTranslator
+
+        return FittedTranslator(self._model, len(self._domains), self._device)
+
+    def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
+        if self._last is None or self._last[0] is not sample:
+            self._last = sample, Frame.of(sample, self._sky_table)
+        frame, (domain, exemplars) = self._last[1], self._domains[variant]
+        exemplar = exemplars[rng.integers(len(exemplars))]
+        ground = toned_ground(frame, exemplar.look)
+        if self._is_trained:
+            ground = self._translator(ground, frame, exemplar.look, variant)
+        image = through_camera(under_sky(ground, frame, exemplar.look, rng), frame.look, exemplar.look, rng)
+        return dataclasses.replace(sample, image=image, provenance={"domain": domain, "exemplar": exemplar.name})

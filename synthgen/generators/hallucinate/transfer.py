@@ -1,0 +1,83 @@
+"""A frame in an exemplar's look, without training: tone curves, a new sky, blur and noise."""
+
+import math
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from synthgen.generators.hallucinate.look import SMALL, Look, colourfulness, measure_look, shrunk
+from synthgen.generators.hallucinate.sky import clouds, guess_sky, sky_matte
+from synthgen.sample import Floats, Pixels, Sample
+
+_LEVELS = np.arange(256, dtype=np.float32)
+_SLOPES = (0.12, 3)  # of a tone curve. A flatter one would erase objects that keep their labels.
+_MOST_BLUR = 1 / 400  # of the frame's width
+_MOST_NOISE = 12
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What every restyling of one source image shares."""
+
+    image: Pixels
+    small: Pixels
+    look: Look
+    matte: Floats
+    ground: Pixels  # some of its pixels, as an image one pixel wide
+
+    @classmethod
+    def of(cls, sample: Sample, sky_table: Pixels | None) -> "Frame":
+        small = shrunk(sample.image)
+        if sample.mask is None or sky_table is None:
+            sky = see_through = guess_sky(small)
+        else:
+            kinds = sky_table.take(cv2.resize(sample.mask, SMALL, interpolation=cv2.INTER_NEAREST_EXACT))
+            sky, see_through = kinds >> 1, kinds & 1
+        ground = small.reshape(-1, 1, 3).compress(sky.ravel() == 0 if not sky.all() else sky.ravel(), axis=0)[::4]
+        matte = sky_matte(sample.image, small, sky, see_through)
+        return cls(sample.image, small, measure_look(sample.image, small, sky), matte, np.ascontiguousarray(ground))
+
+    def shrunk(self) -> "Frame":
+        return replace(self, image=self.small, matte=cv2.resize(self.matte, SMALL, interpolation=cv2.INTER_AREA))
+
+
+def toned_ground(frame: Frame, wanted: Look) -> Pixels:
+    curves = tone_curves(frame.look.ground, wanted.ground)
+    toned = cv2.LUT(frame.ground, curves).reshape(-1, 3)
+    saturation = np.clip(wanted.colourfulness / (colourfulness(toned) + 1e-3), 0.4, 1.3)
+    # Colour is scaled about the ground's own cast, which the curves have just given it.
+    mix = saturation * np.eye(3) + (1 - saturation) / 3
+    cast = toned.mean(axis=0)
+    return cv2.transform(cv2.LUT(frame.image, curves), np.column_stack([mix, cast - mix @ cast]))
+
+
+def under_sky(ground: Pixels, frame: Frame, wanted: Look, rng: np.random.Generator) -> Pixels:
+    sky = cv2.resize(clouds(wanted.sky, SMALL, rng), frame.image.shape[1::-1])
+    return cv2.blendLinear(sky, ground, frame.matte, 1 - frame.matte)
+
+
+def tone_curves(given: Floats, wanted: Floats) -> Pixels:
+    """A table for cv2.LUT that takes each channel's quantiles to the wanted ones, as far as `_SLOPES` allows."""
+    curves = []
+    for before, after in zip(given.T, wanted.T, strict=True):
+        slopes = np.clip(np.diff(np.interp(_LEVELS, before + np.arange(len(before)) / 100, after), prepend=0), *_SLOPES)
+        slopes[0] = 0
+        curve = np.cumsum(np.convolve(np.pad(slopes, 8, mode="edge"), np.ones(17) / 17, mode="valid"))
+        curve += np.mean(after[1:-1] - np.interp(before[1:-1], _LEVELS, curve))
+        curves.append(curve - min(0, curve[0]))
+    return np.stack(curves, axis=1).clip(0, 255).round().astype(np.uint8)[None]
+
+
+def through_camera(image: Pixels, given: Look, wanted: Look, rng: np.random.Generator) -> Pixels:
+    """With the blur and noise that the exemplar has and the frame lacks."""
+    blur = min(_MOST_BLUR * image.shape[1], 0.9 * math.sqrt(max(0, given.sharpness / (wanted.sharpness + 1e-3) - 1)))
+    if blur > 0.4:
+        image = cv2.GaussianBlur(image, (0, 0), blur)
+    contrast = np.ptp(wanted.ground) / (np.ptp(given.ground) + 1)
+    noise = min(_MOST_NOISE, math.sqrt(max(0, wanted.noise**2 - (contrast * given.noise) ** 2)))
+    if noise > 0.7:
+        bytes_ = np.frombuffer(rng.bytes(image.size), np.uint8).reshape(image.shape)
+        levels = np.sort(rng.standard_normal(256) * noise).round().astype(np.int8)
+        image = cv2.add(image, cv2.LUT(bytes_, levels - levels[128]), dtype=cv2.CV_8U)
+    return image
