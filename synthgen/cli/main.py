@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from synthgen import __version__
-from synthgen.cli import build, evaluate, export, inspect, recipes
+from synthgen.cli import build, discover, evaluate, export, inspect, recipes
 from synthgen.cli.output import say
 from synthgen.errors import SynthgenError
 
@@ -17,6 +17,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 for command in (
     recipes.init,
     inspect.inspect,
+    discover.discover,
     recipes.check,
     build.build,
     build.fit,
