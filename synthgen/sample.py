@@ -14,6 +14,7 @@ Instances = NDArray[np.uint16]
 
 IGNORE = 255
 MAX_INSTANCES = 65535
+TRANSPARENT, OPAQUE = 1, 2  # in a soiling map, where 0 is clean
 
 
 class Attribute(NamedTuple):
@@ -80,6 +81,14 @@ class Objects:
         return replace(kept, labels=np.array([label for label in labels if label is not None], np.int64))
 
 
+@dataclass(frozen=True, slots=True)
+class Lidar:
+    """A scan, and how it lies to the camera. The objects' attributes hold its 3D boxes."""
+
+    points: Floats  # (count, 4): metres ahead, to the left and up, and reflectance
+    calibration: Mapping[str, NDArray[np.float64]]  # KITTI's matrices by their names. P2 is this image's.
+
+
 @dataclass(slots=True)
 class Sample:
     """An RGB image (height, width, 3) and its labels, as ids into its stream's `classes`.
@@ -94,6 +103,11 @@ class Sample:
     provenance: Mapping[str, str | int] = field(default_factory=dict)
     augmentations: tuple[str, ...] = ()
     encoded: bytes | None = None  # only from `take_stored`: the image's file, and then `image` has only its shape
+    # Further members. A stream's `labels` name them as these fields do, and store/members.py says how they are stored.
+    soiling: Pixels | None = None  # (height, width): 0, TRANSPARENT or OPAQUE
+    clean: Pixels | None = None  # the image without its dirt
+    depth: Floats | None = None  # (height, width): metres along the camera's axis, and 0 where unknown
+    lidar: Lidar | None = None
 
     def shown(self) -> set[int]:
         """The classes that any of its labels name."""

@@ -197,7 +197,7 @@ def test_a_polygon_of_seven_points_is_not_taken_for_kitti(here):
 
 
 def test_real_kitti_frames(build, shared):
-    assert Kitti.recognise(shared / "scenes" / "kitti").options == {}
+    assert Kitti.recognise(shared / "scenes" / "kitti").options == {"read": ["boxes", "lidar"]}
     sample = build("kitti", path=shared / "scenes" / "kitti")["training/image_2/000001.png"]
     assert sample["names"] == ["Truck", "Car", "Cyclist", *["DontCare"] * 4]
     assert sample["boxes"][0] == [599.41, 156.4, 629.75, 189.25]

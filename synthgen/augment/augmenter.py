@@ -1,6 +1,7 @@
 """Applies a pipeline to batches of samples."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
 import numpy as np
 
@@ -25,7 +26,17 @@ class Augmenter:
         self._device = device
 
     def __call__(self, samples: Sequence[Sample], rng: np.random.Generator) -> list[Sample]:
-        batch, everyone = Batch(samples, self._symmetry), np.arange(len(samples))
+        twins = [Sample(sample.clean, sample.label) for sample in samples if sample.clean is not None]
+        same_draws = deepcopy(rng) if twins else None
+        results = self._run(batch := Batch(samples, self._symmetry), len(samples), rng)
+        if same_draws:
+            twins = self._run(Batch(twins, self._symmetry, batch.means), len(twins), same_draws)
+            for result, twin in zip(results, twins, strict=True):
+                result.clean = twin.image
+        return results
+
+    def _run(self, batch: Batch, count: int, rng: np.random.Generator) -> list[Sample]:
+        everyone = np.arange(count)
         for step in self._pipeline:
             self._run_step(step, batch, everyone, rng)
         return [draft.finish() for draft in batch.settled(everyone)]

@@ -19,8 +19,11 @@ Rows = Ints  # positions in the batch
 
 
 class Batch:
-    def __init__(self, samples: Sequence[Sample], symmetry: Symmetry) -> None:
+    def __init__(self, samples: Sequence[Sample], symmetry: Symmetry, means: Sequence[Reals] = ()) -> None:
+        """A batch of twins is given the `means` of their images' batch, so that both change colour alike."""
         self.symmetry = symmetry
+        self.means: list[Reals] = []
+        self._given_means = means
         self._drafts = [Draft.of(sample) for sample in samples]
         count = len(samples)
         self._warps = np.empty((count, 3, 3))
@@ -46,8 +49,8 @@ class Batch:
     def warp(self, rows: Rows, matrices: Reals, sampling: Sampling) -> None:
         """Moves samples by 3 x 3 matrices on pixel centres, within their own frames."""
         for index, draft in enumerate(self.peek(rows)):
-            if draft.outlines:
-                draft.move_outlines(matrices[index])
+            if draft.has_geometry():
+                draft.move_geometry(matrices[index])
         if sampling != PLAIN:
             for draft, matrix in zip(self.settled(rows), matrices, strict=True):
                 warp_draft(draft, matrix, sampling)
@@ -80,8 +83,12 @@ class Batch:
 
     def mean_colours(self, rows: Rows) -> Reals:
         self._prepare_recolouring(rows)
-        means = np.array([cv2.mean(draft.image) for draft in self.peek(rows)]).reshape(-1, 4, 1)
-        means[:, 3] = 1
+        if self._given_means:
+            means = self._given_means[len(self.means)]
+        else:
+            means = np.array([cv2.mean(draft.image) for draft in self.peek(rows)]).reshape(-1, 4, 1)
+            means[:, 3] = 1
+        self.means.append(means)
         return (self._colours[rows] @ means)[:, :3, 0]
 
     def _prepare_recolouring(self, rows: Rows) -> None:

@@ -4,8 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from synthgen.augment.outlines import Outline, Reals, moved, objects_of, outlines_of
-from synthgen.sample import IGNORE, Instances, Pixels, Sample
+from synthgen.lidar import is_mirror, mirrored_boxes, seen_through
+from synthgen.sample import IGNORE, Floats, Instances, Pixels, Sample
 
 
 class UnfitImageError(Exception):
@@ -22,12 +25,25 @@ class Draft:
     outlines: list[Outline]
     applied: tuple[str, ...]
     owns_image: bool = False  # false while the image is the caller's, or shared with other copies
+    soiling: Pixels | None = None
+    depth: Floats | None = None
+    view: Reals | None = None  # with LiDAR: how the image has moved so far
 
     @classmethod
     def of(cls, sample: Sample) -> "Draft":
         outlines = [] if sample.objects is None else outlines_of(sample.objects)
         instances = None if sample.objects is None else sample.objects.instances
-        return cls(sample, sample.image, sample.label, sample.mask, instances, outlines, sample.augmentations)
+        draft = cls(sample, sample.image, sample.label, sample.mask, instances, outlines, sample.augmentations)
+        draft.soiling, draft.depth = sample.soiling, sample.depth
+        draft.view = None if sample.lidar is None else np.eye(3)
+        return draft
+
+    def has_geometry(self) -> bool:
+        """Whether anything needs `move_geometry`."""
+        return bool(self.outlines) or self.view is not None
+
+    def masks(self) -> tuple[Any, ...]:
+        return self.mask, self.instances, self.soiling, self.depth
 
     def spare(self) -> Pixels | None:
         """A `dst` for OpenCV: the image itself if it may be overwritten, which saves faulting in fresh memory."""
@@ -39,22 +55,36 @@ class Draft:
         self.owns_image = True
 
     def move_masks(self, move: Callable[[Any, int], Any]) -> None:
-        """Sends both kinds of mask through `move(pixels, the value for none)`."""
+        """Sends everything that has a value for each pixel through `move(pixels, the value for none)`."""
         if self.mask is not None:
-            # OpenCV breaks ties between pixels differently for each dtype, and the two masks must stay aligned.
-            alike = self.mask if self.instances is None else self.mask.astype(self.instances.dtype)
-            self.mask = move(alike, IGNORE).astype(self.mask.dtype, copy=False)
+            self.mask = self._moved_alike(self.mask, move, IGNORE)
+        if self.soiling is not None:
+            self.soiling = self._moved_alike(self.soiling, move, 0)
+        if self.depth is not None:
+            self.depth = move(self.depth, 0)
         if self.instances is not None:
             self.instances = move(self.instances, 0)
 
-    def move_outlines(self, matrix: Reals) -> None:
+    def _moved_alike(self, mask: Pixels, move: Callable[[Any, int], Any], none: int) -> Pixels:
+        # OpenCV breaks ties between pixels differently for each dtype, and the masks must stay aligned.
+        alike = mask if self.instances is None else mask.astype(self.instances.dtype)
+        return move(alike, none).astype(mask.dtype, copy=False)
+
+    def move_geometry(self, matrix: Reals) -> None:
         """Follows a change of geometry, once the image has its new size."""
         self.outlines = moved(self.outlines, matrix, *self.image.shape[:2])
+        if self.view is not None:
+            self.view = matrix @ self.view
 
     def finish(self) -> Sample:
-        objects = (
-            None if self.source.objects is None else objects_of(self.outlines, self.source.objects, self.instances)
-        )
-        return replace(
-            self.source, image=self.image, label=self.label, mask=self.mask, objects=objects, augmentations=self.applied
-        )
+        sample, outlines = replace(self.source), self.outlines
+        sample.image, sample.label, sample.augmentations = self.image, self.label, self.applied
+        sample.mask, sample.soiling, sample.depth = self.mask, self.soiling, self.depth
+        if sample.lidar is not None and self.view is not None:
+            sample.lidar = seen_through(sample.lidar, self.view)
+            outlines = [replace(outline, is_turned=False) for outline in outlines]  # the calibration has followed
+            if sample.objects is not None and is_mirror(self.view):
+                sample.objects = mirrored_boxes(sample.objects)
+        if sample.objects is not None:
+            sample.objects = objects_of(outlines, sample.objects, self.instances)
+        return sample

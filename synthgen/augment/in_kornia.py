@@ -1,6 +1,7 @@
 """Runs an operation in kornia itself. Only a pipeline that needs this imports it, and with it torch."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import kornia.augmentation
@@ -10,7 +11,7 @@ import torch
 from synthgen.augment.catalogue import BENDING
 from synthgen.augment.draft import Draft, UnfitImageError
 from synthgen.augment.pipeline import Arguments, Operation
-from synthgen.sample import IGNORE, Pixels
+from synthgen.sample import Pixels
 
 torch.set_num_threads(1)  # the build has a process on every core
 
@@ -39,13 +40,13 @@ class KorniaOperation:
         for group in _equal_sizes(drafts):
             images = torch.from_numpy(np.stack([draft.image for draft in group])).to(self._device)
             images = images.permute(0, 3, 1, 2).contiguous() / 255
-            needs_origins = self._name in BENDING and any(draft.mask is not None for draft in group)
+            needs_origins = self._name in BENDING and any(m is not None for draft in group for m in draft.masks())
             images, origins = self._run(images, int(rng.integers(2**32)), needs_origins)
             pixels = (images * 255).nan_to_num().round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous()
             for index, (draft, image) in enumerate(zip(group, pixels.cpu().numpy(), strict=True)):
                 draft.take(image)
-                if origins is not None and draft.mask is not None:
-                    draft.mask = _followed(draft.mask, origins[index])
+                if origins is not None:
+                    draft.move_masks(partial(_followed, origins[index]))
 
     def _run(self, images: torch.Tensor, seed: int, needs_origins: bool) -> tuple[torch.Tensor, torch.Tensor | None]:
         # kornia takes no generator. It draws on the CPU whatever the device, so only that state is borrowed.
@@ -71,10 +72,10 @@ class KorniaOperation:
         return tracer(grid.expand_as(images).contiguous(), params=parameters).cpu()
 
 
-def _followed(mask: Pixels, origins: torch.Tensor) -> Pixels:
+def _followed(origins: torch.Tensor, mask: Pixels, none: int) -> Pixels:
     rows, columns, coverage = origins.numpy()
     inside = coverage > 0.5
-    followed = np.full_like(mask, IGNORE)
+    followed = np.full_like(mask, none)
     # At the rim a coordinate is blended with the zeros outside, by the same share as the one.
     row, column = (np.rint(axis[inside] / coverage[inside]).astype(np.intp) for axis in (rows, columns))
     followed[inside] = mask[row, column]

@@ -4,7 +4,15 @@ import math
 from collections.abc import Iterator
 
 from synthgen.augment.catalogue import BENDING
-from synthgen.augment.pipeline import Arguments, OneOf, Pipeline, Step, possible_branches, possible_operations
+from synthgen.augment.pipeline import (
+    Arguments,
+    OneOf,
+    Operation,
+    Pipeline,
+    Step,
+    possible_branches,
+    possible_operations,
+)
 
 # "Ahead only" and "keep right" are the same arrow at different angles.
 MAX_TURN_DEGREES = 30
@@ -12,13 +20,20 @@ MAX_TURN_DEGREES = 30
 MAX_MIRRORED_SHARE = 0.25
 
 _REPEATING_BORDERS = {"reflection": "border", "reflect": "replicate", "circular": "replicate"}  # and what to use
+_PLAIN_BORDERS = {"reflection": "zeros", "border": "zeros"} | dict.fromkeys(
+    ("reflect", "replicate", "circular"), "constant"
+)
+_BY_HISTOGRAM = ("RandomAutoContrast", "RandomEqualize", "RandomClahe")
 
 
 def label_mistakes(pipeline: Pipeline, labels: frozenset[str]) -> list[str]:
-    """Why `pipeline` cannot keep right a stream's `labels`, which are some of "label", "mask" and "objects"."""
+    """Why `pipeline` cannot keep right a stream's `labels`."""
     reasons: list[str] = []
-    if "objects" in labels:
+    if labels & {"objects", "lidar"}:
         reasons += _against_boxes(pipeline)
+    for label, against in (("soiling", _against_soiling), ("clean", _against_twins), ("lidar", _against_lidar)):
+        if label in labels:
+            reasons += filter(None, map(against, possible_operations(pipeline)))
     if "label" in labels:
         reasons += _against_classes(pipeline)
     return list(dict.fromkeys(reasons))
@@ -26,8 +41,7 @@ def label_mistakes(pipeline: Pipeline, labels: frozenset[str]) -> list[str]:
 
 def _against_boxes(pipeline: Pipeline) -> Iterator[str]:
     for operation in possible_operations(pipeline):
-        arguments = dict(operation.arguments)
-        border = str(arguments.get("padding_mode", arguments.get("pad_mode")))
+        border = _border(operation)
         if operation.name in BENDING:
             yield f"{operation.name} bends or tears the image, and boxes cannot follow it."
         elif border in _REPEATING_BORDERS:
@@ -35,6 +49,34 @@ def _against_boxes(pipeline: Pipeline) -> Iterator[str]:
                 f"{operation.name} pads with '{border}', which shows objects again without their boxes. "
                 f"Use '{_REPEATING_BORDERS[border]}'."
             )
+
+
+def _border(operation: Operation) -> str:
+    arguments = dict(operation.arguments)
+    return str(arguments.get("padding_mode", arguments.get("pad_mode")))
+
+
+def _against_soiling(operation: Operation) -> str | None:
+    if plain := _PLAIN_BORDERS.get(border := _border(operation)):
+        return f"{operation.name} pads with '{border}', which shows dirt where the lens has none. Use '{plain}'."
+    return None
+
+
+def _against_twins(operation: Operation) -> str | None:
+    if operation.name in _BY_HISTOGRAM:
+        return f"{operation.name} goes by each image's histogram, so a clean twin would get other colours. Remove it."
+    return None
+
+
+def _against_lidar(operation: Operation) -> str | None:
+    if operation.name == "RandomErasing":
+        return "RandomErasing drops the boxes of objects that the LiDAR still sees. Remove it."
+    if operation.name in ("RandomVerticalFlip", "RandomPerspective") or _turn(operation):
+        return (
+            f"{operation.name} tilts the image, and LiDAR with 3D boxes needs an upright camera. "
+            "Only mirror it left to right, resize, crop or shift it."
+        )
+    return None
 
 
 def _against_classes(pipeline: Pipeline) -> Iterator[str]:

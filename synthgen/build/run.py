@@ -19,6 +19,7 @@ from synthgen.recipe.model import Recipe
 from synthgen.seeds import digest
 from synthgen.store.folder import current_index, exclusive, publish, staging
 from synthgen.store.index import Index, Shard, Split
+from synthgen.store.json_fields import merged
 from synthgen.store.project import under_dvc
 
 
@@ -97,7 +98,7 @@ def _index(
         classes=classes,
         splits=splits,
         shards=[shard for shard, _ in written],
-        json_fields={key: kind for _, tally in written for key, kind in tally.json_fields.items()},
+        json_fields=merged(field for _, tally in written for field in tally.json_fields.types.items()),
         recipe=dict(recipe.description),
         notes=opened.notes,
         skipped=opened.skipped,

@@ -14,17 +14,15 @@ from synthgen.augment.augmenter import Augmenter
 from synthgen.build.plan import Part, ShardTask
 from synthgen.component import Advance
 from synthgen.recipe.model import Entry, Recipe
-from synthgen.sample import ATTRIBUTES, IGNORE, Sample, Stream
+from synthgen.sample import IGNORE, Sample, Stream
 from synthgen.seeds import rng_for
 from synthgen.store.index import Shard
-from synthgen.store.shard import USUAL_QUALITY, encode, object_facts, tar_record, write_shard
+from synthgen.store.json_fields import JsonFields
+from synthgen.store.pixels import USUAL_QUALITY
+from synthgen.store.shard import encode, object_facts, tar_record, write_shard
 
 _BATCH_SAMPLES, _BATCH_PIXELS = 256, 2_500_000
 _SPOOL_BYTES = 96 << 20  # a larger shard waits for its shuffle on disk
-_LISTS_OF = {bool: "flags", int: "ids", float: "numbers", str: "strings", tuple: "boxes"}
-_LIST_FIELDS = {"augmentations": "strings", "boxes": "boxes", "labels": "ids"}
-_LIST_FIELDS |= {name: _LISTS_OF[type(attribute.unknown)] for name, attribute in ATTRIBUTES.items()}
-_SCALARS = ((bool, "bool"), (int, "int64"), (float, "float64"))
 
 
 @dataclass
@@ -34,7 +32,7 @@ class Tally:
     members: list[str] = field(default_factory=list)
     streams: Counter[str] = field(default_factory=Counter)
     classes: Counter[int] = field(default_factory=Counter)
-    json_fields: dict[str, str] = field(default_factory=dict)
+    json_fields: JsonFields = field(default_factory=JsonFields)
 
 
 @dataclass(frozen=True)
@@ -59,8 +57,7 @@ class Job:
                     records = []
                     for sample in batch:
                         facts = self._facts(sample, part.entry)
-                        if not facts.keys() <= tally.json_fields.keys():
-                            tally.json_fields |= {key: _field_type(key, value) for key, value in facts.items()}
+                        tally.json_fields.add(facts)
                         members = encode(sample, facts, output.image, output.quality)
                         place = places.pop()
                         records.append(tar_record(b"%s-%09d" % (task.split.encode(), task.first_key + place), members))
@@ -128,9 +125,3 @@ def _renumber(sample: Sample, ids: list[int]) -> Sample:
     if sample.objects is not None:
         sample.objects = sample.objects.relabelled(ids)
     return sample
-
-
-def _field_type(key: str, value: object) -> str:
-    if isinstance(value, list | tuple | np.ndarray):
-        return _LIST_FIELDS[key]
-    return next((name for kind, name in _SCALARS if isinstance(value, kind)), "string")

@@ -27,7 +27,9 @@ def export(
     format_name: inspect.Format = None,
     read: Annotated[
         list[str] | None,
-        typer.Option(metavar="KIND", show_default="all", help="Of a source: boxes, instances or masks. Repeatable."),
+        typer.Option(
+            metavar="KIND", show_default="all", help="Of a source: boxes, instances, masks, lidar. Repeatable."
+        ),
     ] = None,
 ) -> None:
     """Write a dataset or a source in another format, and say what that format cannot hold."""

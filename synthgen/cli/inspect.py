@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from synthgen.cli.output import counted, progress, say
+from synthgen.store.members import FURTHER
 
 if TYPE_CHECKING:
     from synthgen.sources.guess import Guess
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 Format = Annotated[str | None, typer.Option("--format", metavar="NAME", help="Read it as this format.")]
 
 _LABELS = {"label": "classes", "mask": "masks", "objects": "boxes", "instances": "instances"}
+_LABELS |= {label: label for label in FURTHER}
 
 
 def inspect(

@@ -7,12 +7,17 @@ from functools import partial
 import orjson
 
 from synthgen.export.samples import BOXES, CLASS, INSTANCES, MASK, Contents, Labelled, Split
-from synthgen.sample import Instances, Pixels
+from synthgen.sample import Instances, Lidar, Pixels
 from synthgen.store.dataset import Record, StoredSplit, find_dataset
+from synthgen.store.further import CODECS
+from synthgen.store.members import FURTHER
 from synthgen.store.pixels import decode_ids
 from synthgen.store.shard import objects_from
 
 _KINDS = {"cls": CLASS, "instances.png": INSTANCES, "mask.png": MASK}
+_KINDS |= {
+    name.format(image): kind.words for kind in FURTHER.values() for name in kind.extensions for image in ("jpg", "png")
+}
 
 
 def open_built(dataset: str, asked: Sequence[str]) -> Contents:
@@ -41,7 +46,8 @@ class _Stored(Labelled):
         except (KeyError, ValueError) as error:
             raise record.damaged(error) from None
         others = [name for name in self._members if name not in ("json", self.image_format)]
-        self.kinds = [BOXES] * ("boxes" in facts) + [_KINDS.get(name, f"{name} members") for name in others]
+        self.kinds = [BOXES] * ("boxes" in facts) + [*{_KINDS.get(name, f"{name} members"): None for name in others}]
+        self.facts = facts
 
     def instances(self) -> Instances:
         return decode_ids(self._members["instances.png"])
@@ -51,3 +57,6 @@ class _Stored(Labelled):
 
     def mask_png(self) -> bytes:
         return self._members["mask.png"]
+
+    def lidar(self) -> Lidar:
+        return CODECS["lidar"].decode(*map(self._members.get, FURTHER["lidar"].extensions))

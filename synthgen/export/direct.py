@@ -13,15 +13,17 @@ from synthgen.component import Progress
 from synthgen.errors import InputError, nearest
 from synthgen.export.formats import Format
 from synthgen.export.names import file_stems
-from synthgen.export.samples import BOXES, CLASS, INSTANCES, MASK, Contents, Labelled, Split
+from synthgen.export.samples import BOXES, CLASS, INSTANCES, LIDAR, MASK, Contents, Labelled, Split
 from synthgen.images import encoded, read_image
-from synthgen.sample import Instances, Pixels
-from synthgen.sources.bad_files import some
-from synthgen.sources.base import ONLY_BOXES, FileStream, file_checksum
+from synthgen.sample import Instances, Lidar, Pixels
+from synthgen.sources.bad_files import file_checksum, some
+from synthgen.sources.base import ONLY_BOXES, FileStream
 from synthgen.sources.guess import guess, leaks
 from synthgen.sources.stored import as_copied
+from synthgen.store.members import FURTHER
 
 _KINDS = {"label": CLASS, "objects": BOXES, "instances": INSTANCES, "mask": MASK}
+_KINDS |= {label: further.words for label, further in FURTHER.items()}
 _RECIPE = "A source's options go in a recipe, which `synthgen init DIR --from PATH` writes."
 
 
@@ -33,7 +35,7 @@ def open_source(
     kinds = [kind for label, kind in _KINDS.items() if label in options.labels]
     if not kinds:
         raise InputError(f"{place}: no labels found to export. `synthgen inspect` shows what it holds.")
-    if not read and guessed.proposal.lists_every_box and not {INSTANCES, MASK} & to.writer.keeps():
+    if not read and guessed.proposal.lists_every_box and not {INSTANCES, MASK, LIDAR} & to.writer.keeps() & {*kinds}:
         options = guessed.validated(read=["boxes"])  # masks would be painted only to be left out
     try:
         stream = guessed.open(options, progress)
@@ -118,3 +120,7 @@ class _Read(Labelled):
 
     def mask_png(self) -> bytes:
         return encoded(self.mask(), "png")
+
+    def lidar(self) -> Lidar:
+        assert self._sample.lidar is not None
+        return self._sample.lidar

@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from synthgen.sample import Instances, Objects, Pixels
+from synthgen.sample import Instances, Lidar, Objects, Pixels
+from synthgen.store.members import FURTHER
 
 CLASS, BOXES, INSTANCES, MASK = "image classes", "boxes", "instance masks", "semantic masks"
+LIDAR = FURTHER["lidar"].words
 
 
 class Labelled(ABC):
@@ -20,6 +22,7 @@ class Labelled(ABC):
     size: tuple[int, int]  # width and height, of a sample with boxes
     objects: Objects
     boxes: list[list[float]]  # those of `objects`, in their shortest decimals
+    facts: Mapping[str, Any] = {}  # a built sample's JSON
 
     @property
     def file(self) -> str:
@@ -33,6 +36,9 @@ class Labelled(ABC):
 
     @abstractmethod
     def mask_png(self) -> bytes: ...
+
+    @abstractmethod
+    def lidar(self) -> Lidar: ...
 
 
 class Split(NamedTuple):

@@ -11,11 +11,15 @@ from torch import Tensor
 from torch.utils.data import default_collate
 from torch.utils.data._utils.collate import default_collate_fn_map
 
+from synthgen.lidar import boxes_3d
+from synthgen.sample import Pixels
 from synthgen.store.dataset import Record
+from synthgen.store.further import CODECS
+from synthgen.store.members import further_in
 from synthgen.store.pixels import decode_ids, decode_image
 from synthgen.store.shard import objects_from
 
-_PER_BOX = ("boxes", "labels", "crowd")
+_RAGGED = ("boxes", "labels", "crowd", "boxes_3d", "points")
 
 
 class Facts(dict[str, Any]):
@@ -37,6 +41,12 @@ class Item(TypedDict):
     labels: NotRequired[Tensor]  # int64 (boxes,)
     crowd: NotRequired[Tensor]  # bool (boxes,): a region to ignore, not one object
     instances: NotRequired[Tensor]  # int32 (height, width): k marks the k-th box counted from 1, and 0 none
+    soiling: NotRequired[Tensor]  # uint8 (height, width): 0 clean, 1 transparent, 2 opaque
+    clean: NotRequired[Tensor]  # like the image, without its dirt
+    depth: NotRequired[Tensor]  # float32 (height, width): metres, 0 for unknown
+    points: NotRequired[Tensor]  # float32 (points, 4): metres ahead, to the left and up, and reflectance
+    calibration: NotRequired[Facts]  # KITTI's matrices, as arrays
+    boxes_3d: NotRequired[Tensor]  # float32 (boxes, 7): height, width, length, x, y, z, rotation_y
     extra: NotRequired[Facts]  # the bytes of any other member, by extension
 
 
@@ -52,6 +62,12 @@ class Batch(TypedDict):
     labels: NotRequired[list[Tensor]]
     crowd: NotRequired[list[Tensor]]
     instances: NotRequired[Tensor | list[Tensor]]
+    soiling: NotRequired[Tensor | list[Tensor]]
+    clean: NotRequired[Tensor | list[Tensor]]
+    depth: NotRequired[Tensor | list[Tensor]]
+    points: NotRequired[list[Tensor]]
+    calibration: NotRequired[list[Facts]]
+    boxes_3d: NotRequired[list[Tensor]]
     extra: NotRequired[list[Facts]]
 
 
@@ -64,10 +80,7 @@ def decode(record: Record) -> Item:
 
 def _decode(key: str, members: Facts, image_format: str) -> Item:
     facts = Facts(orjson.loads(members.pop("json")))
-    pixels = decode_image(members.pop(image_format))
-    # Channels first in memory too: torch takes longer to rearrange them when it stacks a batch.
-    image = cv2.transpose(pixels.reshape(-1, 3)).reshape(3, *pixels.shape[:2])
-    item: Item = {"key": key, "json": facts, "image": torch.from_numpy(image)}
+    item: Item = {"key": key, "json": facts, "image": _channels_first(decode_image(members.pop(image_format)))}
     if "cls" in members:
         item["label"] = int(members.pop("cls"))
     if "mask.png" in members:
@@ -78,9 +91,23 @@ def _decode(key: str, members: Facts, image_format: str) -> Item:
         item["crowd"] = torch.from_numpy(np.array(objects.attribute("crowd"), bool))
     if "instances.png" in members:  # few of torch's operations take uint16
         item["instances"] = torch.from_numpy(decode_ids(members.pop("instances.png")).astype(np.int32))
+    for label, names in further_in(members).items() if members else ():
+        item |= cast(Item, _tensors(label, CODECS[label].decode(*map(members.pop, names)), facts))
     if members:
         item["extra"] = members
     return item
+
+
+def _channels_first(pixels: Pixels) -> Tensor:
+    """In memory too: torch takes longer to rearrange them when it stacks a batch."""
+    return torch.from_numpy(cv2.transpose(pixels.reshape(-1, 3)).reshape(3, *pixels.shape[:2]))
+
+
+def _tensors(label: str, value: Any, facts: Facts) -> dict[str, object]:
+    if label != "lidar":
+        return {label: _channels_first(value) if value.ndim == 3 else torch.from_numpy(value)}
+    boxes = {"boxes_3d": torch.from_numpy(boxes_3d(objects_from(facts))).float()} if "boxes" in facts else {}
+    return {"points": torch.from_numpy(value.points), "calibration": Facts(value.calibration), **boxes}
 
 
 def collate(items: Sequence[Item]) -> Batch:
@@ -92,7 +119,7 @@ def collate(items: Sequence[Item]) -> Batch:
 def _column(name: str, values: list[Any]) -> object:
     if not isinstance(values[0], Tensor):
         return torch.tensor(values) if isinstance(values[0], int | float) else values
-    if name in _PER_BOX:
+    if name in _RAGGED:
         # Views of one tensor leave a worker through one file descriptor, not one each.
         return list(torch.cat(values).split([len(value) for value in values]))
     return default_collate(values) if len({value.shape for value in values}) == 1 else values

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from synthgen.errors import InputError
+from synthgen.files import checksum
 
 
 class BadFiles:
@@ -43,6 +44,24 @@ class BadFiles:
             reasons = first_few(list(dict.fromkeys(self._reasons.values())))
             raise InputError(f"{reasons}\nTo build without such files, give the source 'skip_bad_files: true'.")
         return {file: reason.replace(f"{self._root}/", "") for file, reason in self._reasons.items()}
+
+
+def file_checksum(root: Path, file: str) -> str:
+    try:
+        return checksum(f"{root}/{file}")
+    except OSError as error:
+        raise InputError(f"{root / file}: {error.strerror}.") from None
+
+
+def readable_checksums(root: Path, files: Iterable[str], bad: BadFiles) -> dict[str, str]:
+    """Each file's checksum. One that cannot be opened, such as a broken link, is a bad file."""
+    checksums = {}
+    for file in files:
+        try:
+            checksums[file] = file_checksum(root, file)
+        except InputError as error:
+            bad.add(file, str(error))
+    return checksums
 
 
 def some(names: Sequence[str], most: int = 5) -> str:

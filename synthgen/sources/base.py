@@ -19,10 +19,9 @@ from synthgen.errors import InputError, nearest
 from synthgen.fetch.cache import fetch
 from synthgen.fetch.origin import Place
 from synthgen.fields import Name, by_name, existing_path
-from synthgen.files import checksum
 from synthgen.sample import Objects, Pixels, Sample, Stream
 from synthgen.seeds import digest
-from synthgen.sources.bad_files import BadFiles
+from synthgen.sources.bad_files import BadFiles, file_checksum
 from synthgen.sources.bad_files import first_few as first_few
 
 ONLY_BOXES = "only its boxes are read."  # starts a note
@@ -125,10 +124,14 @@ class SourceOptions(Flips, StreamOptions):
         """For options that differ from the proposal's in `read` at most."""
         return self.open(context)
 
+    def completed(self, stream: "FileStream") -> "FileStream":
+        """With whatever lies outside the format's own files."""
+        return stream
+
     def open_usable(self, context: Context) -> "FileStream":
         """What a build reads. Skipping decodes every image up front, so that counts are exact before any is dealt."""
         self.fetch(context.progress)
-        stream = self.open(context)
+        stream = self.completed(self.open(context))
         return _readable(stream, self.bad_files(), context.progress) if self.skip_bad_files else stream
 
     def bad_files(self) -> BadFiles:
@@ -245,6 +248,12 @@ class Subset(FileStream):
         self.classes, self.symmetry = source.classes, source.symmetry
         self.digest = self.content_digest()
 
+    def stand_in(self, skipped: Mapping[str, str]) -> None:
+        """Takes the place of the whole source, which has lost these files."""
+        source = self._source
+        self.own_splits = source.own_splits and [source.own_splits[index] for index in self._indices]
+        self.notes, self.skipped, self.is_one_shoot = source.notes, {**source.skipped, **skipped}, source.is_one_shoot
+
     def read(self, index: int) -> Sample:
         return self._source.read(self._indices[index])
 
@@ -283,25 +292,5 @@ def _readable(source: FileStream, bad: BadFiles, progress: Progress) -> FileStre
     if not indices:
         raise InputError(f"{source.root}: every image is bad.\n{first_few(list(skipped.values()))}")
     usable = Subset(source, indices)
-    usable.own_splits = source.own_splits and [source.own_splits[index] for index in indices]
-    usable.notes, usable.skipped = source.notes, {**source.skipped, **skipped}
-    usable.is_one_shoot = source.is_one_shoot
+    usable.stand_in(skipped)
     return usable
-
-
-def file_checksum(root: Path, file: str) -> str:
-    try:
-        return checksum(f"{root}/{file}")
-    except OSError as error:
-        raise InputError(f"{root / file}: {error.strerror}.") from None
-
-
-def readable_checksums(root: Path, files: Iterable[str], bad: BadFiles) -> dict[str, str]:
-    """Each file's checksum. One that cannot be opened, such as a broken link, is a bad file."""
-    checksums = {}
-    for file in files:
-        try:
-            checksums[file] = file_checksum(root, file)
-        except InputError as error:
-            bad.add(file, str(error))
-    return checksums

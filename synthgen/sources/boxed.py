@@ -8,8 +8,8 @@ import numpy as np
 from synthgen.errors import InputError
 from synthgen.images import read_image
 from synthgen.sample import Objects, Pixels, Sample
-from synthgen.sources.bad_files import BadFiles
-from synthgen.sources.base import FileStream, SourceOptions, readable_checksums
+from synthgen.sources.bad_files import BadFiles, readable_checksums
+from synthgen.sources.base import FileStream, SourceOptions
 
 
 class Boxes(NamedTuple):

@@ -16,8 +16,8 @@ ClassList = Path | tuple[str, ...] | dict[str, int | Colour]
 
 
 def label_fields(kinds: Iterable[str]) -> frozenset[str]:
-    """A recipe's words for labels, as a stream's."""
-    return frozenset(name for kind in kinds for name in _FIELDS[kind])
+    """A recipe's words for labels, as a stream's. Further members have the same name in both."""
+    return frozenset(name for kind in kinds for name in _FIELDS.get(kind, [kind]))
 
 
 def _code(value: object) -> int | Colour:

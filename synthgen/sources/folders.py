@@ -9,8 +9,9 @@ from synthgen.errors import InputError
 from synthgen.files import files_under, natural, suffix, visible
 from synthgen.images import IMAGE_SUFFIXES, read_image
 from synthgen.sample import Pixels, Sample
-from synthgen.sources.bad_files import BadFiles
-from synthgen.sources.base import FileStream, Proposal, SourceOptions, readable_checksums
+from synthgen.sources.bad_files import BadFiles, readable_checksums
+from synthgen.sources.base import FileStream, Proposal, SourceOptions
+from synthgen.sources.depth import WithDepth
 from synthgen.sources.layout import several, split_folders, split_named, subfolders
 
 
@@ -51,10 +52,12 @@ class Folders(_PlainFolder):
         return stream
 
 
-class Images(_PlainFolder):
+class Images(_PlainFolder, WithDepth):
     """Images without labels, at any depth."""
 
-    labels: ClassVar[frozenset[str]] = frozenset()
+    @property
+    def labels(self) -> frozenset[str]:
+        return self.depth_label
 
     @classmethod
     def recognise(cls, folder: Path) -> Proposal | None:

@@ -14,6 +14,7 @@ from synthgen.fetch.origin import is_archive
 from synthgen.files import IMAGE_SUFFIXES, files_under
 from synthgen.sources.layout import split_in
 from synthgen.store.index import Shard, read_index
+from synthgen.store.members import FURTHER, further_in
 
 CLASS_MEMBERS = ("cls", "cls.txt", "class", "cls2", "label")
 MASK_MEMBERS = ("mask.png", "seg.png", "label.png", "mask")
@@ -102,9 +103,10 @@ def labels_in(shard: ShardPlace) -> list[str]:
         "masks": members.keys() & MASK_MEMBERS,
         "instances" if INSTANCES in members else "boxes": "boxes" in facts and "labels" in facts,
     }
-    return [kind for kind, is_there in has.items() if is_there]
+    return [kind for kind, is_there in has.items() if is_there] + list(further_in(members))
 
 
 def first_labels(path: Path, splits: Sequence[str] | None) -> list[str]:
     shards = sorted(shards_in(path, splits), key=lambda shard: shard.split != "train")
-    return labels_in(shards[0]) if shards else []
+    # Another tool's depth.png may mean something else, so it is read only on request.
+    return [kind for kind in labels_in(shards[0]) if shards[0].entry or kind not in FURTHER] if shards else []

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -34,7 +35,9 @@ from synthgen.sources.shard_files import (
     samples_in,
     shards_in,
 )
+from synthgen.store.further import CODECS
 from synthgen.store.index import INDEX, read_index
+from synthgen.store.members import FURTHER, further_in
 from synthgen.store.shard import objects_from
 
 if TYPE_CHECKING:
@@ -54,6 +57,7 @@ class _Stored(NamedTuple):
     photo: str | None  # that it was made of
     checksum: str
     annotation: str
+    further: Mapping[str, list[Member]]
 
 
 class ShardSamples(FileStream):
@@ -84,7 +88,7 @@ class ShardSamples(FileStream):
         bad.forget(excluded := options.excluded([*stored, *bad]))
         self.skipped = bad.settle()
         self._legend = legend or self._found_legend()
-        names = self._legend.names if self._labels else ()
+        names = self._legend.names if self._labels - FURTHER.keys() else ()
         self.classes, ids = options.map_classes(names) if names else ((), [])
         if "mask" in self._labels and len(self.classes) > IGNORE:
             raise InputError(f"{path}: {len(self.classes)} classes, but a mask holds at most {IGNORE}.")
@@ -153,8 +157,11 @@ class ShardSamples(FileStream):
         self._named.update(named)
         photo = facts.get("source") if str(facts.get("stream")) not in self._rendered else None
         photo = photo if isinstance(photo, str) and photo and "stream" in facts else None
-        sums = [hashlib.sha256(m.content()).hexdigest() for m in (members[image], json, mask, instances) if m]
-        return _Stored(file, split, members[image], json, mask, instances, label, photo, sums[0], digest(label, sums))
+        further = _further(members, self._labels, where)
+        read = chain((members[image], json, mask, instances), *further.values())
+        sums = [hashlib.sha256(member.content()).hexdigest() for member in read if member]
+        annotation = digest(label, sums)
+        return _Stored(file, split, members[image], json, mask, instances, label, photo, sums[0], annotation, further)
 
     def _found_legend(self) -> Legend:
         """Without a list, ids name themselves and keep their values."""
@@ -205,7 +212,28 @@ class ShardSamples(FileStream):
             instances = None if numbers is None else numbers.astype(np.uint16)
             rows = Objects(boxes, np.arange(len(boxes)), objects.attributes, instances)
             sample.objects = rows.relabelled([self._id(label) for label in objects.labels.tolist()])
+        for label, members in stored.further.items():
+            setattr(sample, label, _decoded(label, members, image, where))
         return sample
+
+
+def _further(members: Mapping[str, Member], labels: frozenset[str], where: Path) -> dict[str, list[Member]]:
+    if not (wanted := [label for label in FURTHER if label in labels]):
+        return {}
+    found = further_in(members)
+    if missing := [FURTHER[label].extensions for label in wanted if label not in found]:
+        raise InputError(f"{where}: this sample needs .{' and .'.join(missing[0]).format('png')}.")
+    return {label: [members[name] for name in found[label]] for label in wanted}
+
+
+def _decoded(label: str, members: list[Member], image: Pixels, where: Path) -> object:
+    try:
+        value = CODECS[label].decode(*(member.content() for member in members))
+    except ValueError as error:
+        raise InputError(f"{where}: {error}.") from None
+    if isinstance(value, np.ndarray) and value.shape[:2] != image.shape[:2]:
+        raise InputError(f"{where}: its {label} is {value.shape[1]}x{value.shape[0]}, which is not its image's size.")
+    return value
 
 
 def _label(members: Mapping[str, Member], facts: Mapping[str, Any], where: Path) -> int | str:

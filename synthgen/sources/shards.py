@@ -15,13 +15,15 @@ from synthgen.files import IMAGE_SUFFIXES, suffix
 from synthgen.sources.base import FileStream, Proposal, SourceOptions
 from synthgen.sources.choices import Classes, label_fields
 
+Kind = Literal["classes", "masks", "boxes", "instances", "soiling", "clean", "depth", "lidar"]
+
 
 class WebDataset(SourceOptions):
     """A folder of tar shards, or one shard."""
 
     has_own_splits: ClassVar[bool] = True
 
-    read: tuple[Literal["classes", "masks", "boxes", "instances"], ...] | None = None
+    read: tuple[Kind, ...] | None = None
     """The labels to read, or [] for none. By default, those that the first sample has."""
     splits: tuple[Name, ...] | None = Field(None, min_length=1)
     """The splits to read. By default, all that have those labels."""

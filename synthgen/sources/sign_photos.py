@@ -10,7 +10,8 @@ from synthgen.errors import InputError
 from synthgen.files import files_under, suffix
 from synthgen.images import IMAGE_SUFFIXES, read_image
 from synthgen.sample import Sample
-from synthgen.sources.base import FileStream, SourceOptions, readable_checksums
+from synthgen.sources.bad_files import readable_checksums
+from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.table import Row, read_table
 
 _BORDER, _LEAST_BORDER = 0.1, 5  # around the sign in GTSRB's and BelgiumTS's files: a share of its size, and pixels

@@ -8,13 +8,13 @@ from typing import Any
 import yaml
 
 from synthgen.store.index import Index
+from synthgen.store.json_fields import features
+from synthgen.store.members import FURTHER, further_in
 
-_LISTS: dict[str, dict[str, Any]] = {
-    "strings": {"list": "string"},
-    "ids": {"list": "int64"},
-    "flags": {"list": "bool"},
-    "numbers": {"list": "float64"},
-    "boxes": {"list": {"list": "float64"}},
+_NOT_IMAGES: dict[str, dict[str, Any]] = {
+    "cls": {"dtype": "int64"},
+    "calib.txt": {"dtype": "string"},
+    "points.npy": {"dtype": {"array2_d": {"shape": [None, 4], "dtype": "float32"}}},
 }
 _OBJECTS = """
 The JSON has `boxes` as pixel-edge x0, y0, x1, y1, and lists of the same length: `labels` are class ids, and `crowd`
@@ -58,7 +58,7 @@ samples = webdataset.WebDataset(sorted(glob.glob("{index.name}-{first_split}-*.t
 
 `cls` is a class id as text. A `mask.png` holds class ids, with 255 for ignore: open it with Pillow, since
 `decode("rgb")` rescales it. Hugging Face `datasets.load_dataset` reads this folder too.
-{_OBJECTS if "boxes" in index.json_fields else ""}
+{_OBJECTS if "boxes" in index.json_fields else ""}{_further(index)}
 ## Classes
 
 The number of samples that show each class:
@@ -72,6 +72,11 @@ Paths are cut to their last name.
 {"".join(f"    {line}" for line in recipe.splitlines(keepends=True))}"""
 
 
+def _further(index: Index) -> str:
+    members = {member for split in index.splits.values() for member in split.members}
+    return "".join(f"\n{FURTHER[label].description}\n" for label in further_in(members))
+
+
 def _passed_over(index: Index) -> str:
     text = ""
     if index.notes:
@@ -83,8 +88,7 @@ def _passed_over(index: Index) -> str:
 
 def _header(index: Index) -> dict[str, Any]:
     """Without explicit features, Hugging Face guesses them from the first five samples."""
-    facts = [{"name": key, **_LISTS.get(kind, {"dtype": kind})} for key, kind in index.json_fields.items()]
-    special: dict[str, dict[str, Any]] = {"json": {"struct": facts}, "cls": {"dtype": "int64"}}
+    special = {"json": {"struct": features(index.json_fields)}, **_NOT_IMAGES}
     # One config has one schema, so splits with other members get a config of their own.
     groups: dict[tuple[str, ...], list[str]] = {}
     for name, split in index.splits.items():
@@ -92,10 +96,10 @@ def _header(index: Index) -> dict[str, Any]:
     configs, infos = [], []
     for number, (members, names) in enumerate(groups.items()):
         config = {"config_name": names[0] if number else "default"}
-        features = [{"name": member, **special.get(member, {"dtype": "image"})} for member in members]
-        features += [{"name": name, "dtype": "string"} for name in ("__key__", "__url__")]
+        columns = [{"name": member, **special.get(member, {"dtype": "image"})} for member in members]
+        columns += [{"name": name, "dtype": "string"} for name in ("__key__", "__url__")]
         configs.append({**config, "data_files": [{"split": n, "path": f"{index.name}-{n}-*.tar"} for n in names]})
-        infos.append({**config, "features": features})
+        infos.append({**config, "features": columns})
     header = {"tags": ["synthgen", "webdataset"], "configs": configs, "dataset_info": infos}
     # Shared parts would become YAML aliases, which Hugging Face empties as it reads the first.
     return json.loads(json.dumps(header))

@@ -7,40 +7,36 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import orjson
 
 from synthgen.sample import ATTRIBUTES, Instances, Objects, Sample
+from synthgen.store.further import CODECS
+from synthgen.store.members import FURTHER
+from synthgen.store.pixels import encode_ids, encode_image
 
 Members = Sequence[tuple[bytes, bytes]]  # (extension, content)
-
-USUAL_QUALITY = 95  # above it, JPEG keeps colour at full resolution
 
 _BLOCK = 512
 _TEMPLATE = tarfile.TarInfo().tobuf(tarfile.USTAR_FORMAT)  # no owner, and no time
 _OWNER, _TIME, _TAIL = _TEMPLATE[100:124], _TEMPLATE[136:148], _TEMPLATE[156:]
 _FIXED_SUM = sum(_OWNER + _TIME + b" " * 8 + _TAIL)
-_MASK_PNG = (cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE)
 
 
 def encode(sample: Sample, facts: Mapping[str, Any], image_format: str, quality: int) -> Members:
-    image = sample.encoded or _encode_image(sample, image_format, quality)
+    image = sample.encoded or encode_image(sample.image, image_format, quality)
     members = [(image_format.encode(), image), (b"json", orjson.dumps(facts, option=orjson.OPT_SERIALIZE_NUMPY))]
     if sample.label is not None:
         members.append((b"cls", b"%d" % sample.label))
     if sample.mask is not None:
-        members.append((b"mask.png", cv2.imencode(".png", sample.mask, _MASK_PNG)[1].tobytes()))
+        members.append((b"mask.png", encode_ids(sample.mask)))
     if sample.objects is not None and sample.objects.instances is not None:
-        members.append((b"instances.png", cv2.imencode(".png", sample.objects.instances, _MASK_PNG)[1].tobytes()))
+        members.append((b"instances.png", encode_ids(sample.objects.instances)))
+    for label in FURTHER:
+        if (value := getattr(sample, label)) is not None:
+            names = [name.format(image_format).encode() for name in FURTHER[label].extensions]
+            members += zip(names, CODECS[label].encode(value, image_format, quality), strict=True)
     return members
-
-
-def _encode_image(sample: Sample, image_format: str, quality: int) -> bytes:
-    settings = [cv2.IMWRITE_JPEG_QUALITY, quality] if image_format == "jpg" else []
-    if settings and quality > USUAL_QUALITY:
-        settings += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-    return cv2.imencode(f".{image_format}", cv2.cvtColor(sample.image, cv2.COLOR_RGB2BGR), settings)[1].tobytes()
 
 
 def object_facts(objects: Objects) -> dict[str, Any]:

@@ -89,8 +89,8 @@ def crop(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> N
             _require_little_mirroring(draft, window)
         draft.take(_cut(draft.image, window, BORDERS[border], fill))
         draft.move_masks(partial(_cut_mask, window))
-        if draft.outlines:
-            draft.move_outlines(np.array([[1.0, 0, -window[0]], [0, 1, -window[1]], [0, 0, 1]]))
+        if draft.has_geometry():
+            draft.move_geometry(np.array([[1.0, 0, -window[0]], [0, 1, -window[1]], [0, 0, 1]]))
 
 
 def _overhang(pixels: Pixels, window: list[int]) -> tuple[int, int, int, int]:

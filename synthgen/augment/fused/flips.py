@@ -35,10 +35,10 @@ class Flip:
             draft.move_masks(lambda mask, _: cv2.flip(mask, flip_code))
             if draft.mask is not None and mask_swaps is not None:
                 draft.mask = cast(Pixels, cv2.LUT(draft.mask, mask_swaps))
-            if draft.outlines:
+            if draft.has_geometry():
                 mirror = np.eye(3)
                 mirror[axis, [axis, 2]] = -1, draft.image.shape[1 - axis] - 1
-                draft.move_outlines(mirror)
+                draft.move_geometry(mirror)
                 draft.outlines = relabelled(draft.outlines, swaps)
 
     def _swaps(self, batch: Batch) -> Mapping[int, int]:
@@ -60,7 +60,7 @@ def turn_quarters(batch: Batch, rows: Rows, arguments: Arguments, drawn: Paramet
         for _ in range(int(times) % 4):
             draft.take(cv2.rotate(draft.image, cv2.ROTATE_90_COUNTERCLOCKWISE))
             draft.move_masks(lambda mask, _: cv2.rotate(mask, cv2.ROTATE_90_COUNTERCLOCKWISE))
-            draft.move_outlines(np.array([[0.0, 1, 0], [-1, 0, len(draft.image) - 1], [0, 0, 1]]))
+            draft.move_geometry(np.array([[0.0, 1, 0], [-1, 0, len(draft.image) - 1], [0, 0, 1]]))
 
 
 _HORIZONTAL, _VERTICAL = Flip(horizontal=True), Flip(horizontal=False)

@@ -23,7 +23,7 @@ def resize_drafts(drafts: list[Draft], arguments: Arguments) -> None:
     align_corners = arguments["align_corners"] and resample != "nearest"
     copies: dict[tuple[int, ...], list[Draft]] = {}
     for draft in drafts:
-        copies.setdefault((id(draft.image), id(draft.mask), id(draft.instances)), []).append(draft)
+        copies.setdefault((id(draft.image), *map(id, draft.masks())), []).append(draft)
     for group in copies.values():
         first, image = group[0], group[0].image
         old = image.shape[:2]
@@ -34,9 +34,9 @@ def resize_drafts(drafts: list[Draft], arguments: Arguments) -> None:
         first.move_masks(partial(_resized_mask, new, align_corners))
         for draft in group:
             draft.image, draft.owns_image = image, len(group) == 1
-            draft.mask, draft.instances = first.mask, first.instances
-            if draft.outlines:
-                draft.move_outlines(_scaling(old, new, align_corners))
+            draft.mask, draft.instances, draft.soiling, draft.depth = first.masks()
+            if draft.has_geometry():
+                draft.move_geometry(_scaling(old, new, align_corners))
 
 
 def _target_size(old: Size, arguments: Arguments) -> Size:

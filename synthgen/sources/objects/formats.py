@@ -8,15 +8,15 @@ from pydantic import Field
 
 from synthgen.component import Context
 from synthgen.fields import Name
-from synthgen.sources.base import FileStream, Proposal, SourceOptions
+from synthgen.sources.base import FileStream, Proposal
+from synthgen.sources.choices import label_fields
+from synthgen.sources.depth import WithDepth
 
 if TYPE_CHECKING:
     from synthgen.sources.objects.reader import Reader
 
-_LABELS = {"boxes": {"objects"}, "instances": {"objects", "instances"}, "masks": {"mask"}}
 
-
-class ObjectOptions(SourceOptions):
+class ObjectOptions(WithDepth):
     has_own_splits: ClassVar[bool] = True
 
     read: Annotated[tuple[Literal["boxes", "instances", "masks"], ...], Field(min_length=1)] = ("boxes",)
@@ -26,7 +26,8 @@ class ObjectOptions(SourceOptions):
 
     @property
     def labels(self) -> frozenset[str]:
-        return frozenset(label for kind in self.read for label in _LABELS[kind] if self.unlabelled != "only")
+        labels = label_fields(self.read)
+        return (labels & {"lidar"} if self.unlabelled == "only" else labels) | self.depth_label
 
     @abstractmethod
     def reader(self) -> "Reader": ...
@@ -80,8 +81,8 @@ class Voc(ObjectOptions):
 class Kitti(ObjectOptions):
     """KITTI's object detection layout: image_2/<name>.png and label_2/<name>.txt."""
 
-    read: Annotated[tuple[Literal["boxes"], ...], Field(min_length=1)] = ("boxes",)
-    """This layout has only boxes."""
+    read: Annotated[tuple[Literal["boxes", "lidar"], ...], Field(min_length=1)] = ("boxes",)  # type: ignore[assignment]
+    """[boxes], or [boxes, lidar] for the scans in velodyne/ and the matrices in calib/ as well."""
 
     def reader(self) -> "Reader":
         from synthgen.sources.objects.kitti import KittiReader

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from synthgen.errors import InputError
 from synthgen.files import files_under, suffix
 from synthgen.images import IMAGE_SUFFIXES
-from synthgen.sample import MAX_INSTANCES, Instances
+from synthgen.sample import MAX_INSTANCES, Instances, Lidar
 from synthgen.sources.bad_files import some
 from synthgen.sources.base import ONLY_BOXES, Proposal
 from synthgen.sources.layout import plain, split_name
@@ -40,6 +40,7 @@ class Reader(ABC):
         found = files_under(self.root, IMAGE_SUFFIXES | self.suffixes)
         self.images = [file for file in found if suffix(file) in IMAGE_SUFFIXES]
         self.others = [file for file in found if suffix(file) not in IMAGE_SUFFIXES]
+        self.lidar_files: dict[str, tuple[str, str]] = {}  # image -> its scan and its calibration
         self.excluded = options.excluded(self.images)
         self.records: dict[str, Record] = {}  # by image
         self.unlabelled: dict[str, str | None] = {}  # image -> its split
@@ -80,13 +81,16 @@ class Reader(ABC):
     def paint(self, record: Record, boxes: Sequence[Box], size: Size) -> Painted:
         raise InputError(f"{self.root}: this format has no masks.")
 
+    def lidar(self, record: Record) -> Lidar | None:
+        return None
+
     def index(self) -> None:
         if not self.images:
             raise InputError(f"{self.root}: no images found. Expected {self.expected}.")
         self._index()
         if self._flat:
             self.notes.append(f"left out {len(self._flat):,} box(es) without width or height: {some(self._flat)}.")
-        if not self.wants_shapes and (unread := [kind for kind in self.has if kind != "boxes"]):
+        if not self.wants_shapes and (unread := [kind for kind in self.has if kind not in ("boxes", "lidar")]):
             self.notes.append(f"{ONLY_BOXES} For its masks too, give 'read: [{', '.join(unread)}]'.")
         if self.wants_shapes and self.shaped[False]:
             if not self.shaped[True] and not any(self.bad):

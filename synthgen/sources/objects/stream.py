@@ -13,19 +13,20 @@ from synthgen.errors import InputError
 from synthgen.images import read_image, turned_like
 from synthgen.sample import ATTRIBUTES, IGNORE, Objects, Pixels, Sample
 from synthgen.seeds import digest
-from synthgen.sources.bad_files import first_few, some
-from synthgen.sources.base import FileStream, file_checksum
+from synthgen.sources.bad_files import file_checksum, first_few, some
+from synthgen.sources.base import FileStream
 from synthgen.sources.layout import several
 from synthgen.sources.objects.reader import Reader
 from synthgen.sources.objects.records import Box, Record, Size
 from synthgen.sources.stored import as_stored
+from synthgen.store.members import FURTHER
 
 VERSION = 2
 
 
 class ObjectFiles(FileStream):
     def __init__(self, reader: Reader) -> None:
-        options, self._reader, self._labels = reader.options, reader, reader.options.labels
+        options, self._reader, self._labels = reader.options, reader, reader.options.labels - FURTHER.keys()
         self.records = _chosen(reader)
         self._drop_unreadable()
         super().__init__(options.path, [record.file for record in self.records])
@@ -44,7 +45,7 @@ class ObjectFiles(FileStream):
     def _drop_unreadable(self) -> None:
         bad, root = self._reader.bad, self._reader.root
         for record in self.records:
-            for file in (record.file, *record.mask_files):
+            for file in (record.file, *record.mask_files, *self._reader.lidar_files.get(record.file, ())):
                 if file and not os.access(f"{root}/{file}", os.R_OK):
                     with bad.trying(record.file):
                         file_checksum(root, file)  # says why
@@ -58,8 +59,9 @@ class ObjectFiles(FileStream):
 
     def annotation(self, index: int) -> object:
         record = self.records[index]
-        masks = [file_checksum(self.root, file) if file else None for file in record.mask_files]
-        facts = repr((self._reading, record.stated_size, masks, self._reader.convention(record)))
+        files = (*record.mask_files, *self._reader.lidar_files.get(record.file, ()))
+        checksums = [file_checksum(self.root, file) if file else None for file in files]
+        facts = repr((self._reading, record.stated_size, checksums, self._reader.convention(record)))
         return hashlib.blake2b(record.packed + facts.encode(), digest_size=12).hexdigest()
 
     def read(self, index: int) -> Sample:
@@ -71,7 +73,7 @@ class ObjectFiles(FileStream):
 
     def labelled(self, index: int, image: Pixels) -> Sample:
         record, reader = self.records[index], self._reader
-        sample = Sample(image, provenance={"source": record.file})
+        sample = Sample(image, provenance={"source": record.file}, lidar=reader.lidar(record))
         if not self._labels:
             return sample
         upright = image.shape[1], image.shape[0]
@@ -139,7 +141,8 @@ def _chosen(reader: Reader) -> list[Record]:
     reader.bad.forget(excluded)
     unlabelled = {file: split for file, split in reader.unlabelled.items() if file not in excluded}
     if options.unlabelled == "only":
-        reader.bad.forget([*reader.bad])  # they are the labelled source's
+        own = unlabelled if reader.lidar_files else {}  # all other faults are the labelled source's
+        reader.bad.forget([file for file in reader.bad if file not in own])
         return [Record(file, None) for file in unlabelled]
     if options.unlabelled == "negative":
         records |= {file: Record(file, split) for file, split in unlabelled.items()}

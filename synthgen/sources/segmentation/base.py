@@ -8,18 +8,19 @@ from pydantic import Field
 
 from synthgen.component import Context
 from synthgen.errors import InputError
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.base import FileStream
 from synthgen.sources.choices import label_fields
+from synthgen.sources.depth import WithDepth
 from synthgen.sources.segmentation.layouts import Layout
 
 if TYPE_CHECKING:
     from synthgen.sources.segmentation.pixels import MaskFile
 
 
-class Segmented(SourceOptions):
+class Segmented(WithDepth):
     @property
     def labels(self) -> frozenset[str]:
-        return frozenset({"mask"})
+        return frozenset({"mask"}) | self.depth_label
 
     @property
     def has_own_splits(self) -> bool:
@@ -40,7 +41,7 @@ class WithInstances(Segmented):
 
     @property
     def labels(self) -> frozenset[str]:
-        return label_fields(self.read)
+        return label_fields(self.read) | self.depth_label
 
 
 def peek(path: Path) -> "MaskFile | None":

@@ -24,7 +24,7 @@ class Bdd100k(Segmented):
 
     @property
     def labels(self) -> frozenset[str]:
-        return label_fields(self.read)
+        return label_fields(self.read) | self.depth_label
 
     @classmethod
     def recognise(cls, folder: Path) -> Proposal | None:

@@ -10,8 +10,8 @@ from synthgen.errors import InputError
 from synthgen.images import read_image
 from synthgen.sample import IGNORE, MAX_INSTANCES, Objects, Pixels, Sample
 from synthgen.seeds import digest
-from synthgen.sources.bad_files import BadFiles
-from synthgen.sources.base import FileStream, SourceOptions, readable_checksums
+from synthgen.sources.bad_files import BadFiles, readable_checksums
+from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.layout import several
 from synthgen.sources.segmentation.known import FIRST_THING
 from synthgen.sources.segmentation.layouts import Layout, Named
