@@ -45,7 +45,7 @@ class Wiring:
         splits = {name: self._check_split(name, feeds) for name in self.splits}
         for source, reached in feeds.items():
             self._check_shares(source, reached)
-        if self.off and not any(splits.values()):
+        if self.off and not any(entries for name, entries in splits.items() if name != UNLABELLED or len(splits) == 1):
             needed = " or ".join(f"--set {name}=PATH" for name in sorted(set().union(*self.off.values())))
             self.mistakes.append(Mistake(("vars",), f"this recipe needs your data. Give {needed}."))
         return {name: entries for name, entries in splits.items() if entries}
