@@ -9,6 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
+from typing import Any, BinaryIO
+
+import orjson
 
 from synthgen.errors import InputError, nearest
 from synthgen.files import checksum
@@ -68,6 +71,15 @@ class StoredSplit:
         number = bisect_right(self._firsts, position) - 1
         return self.shards[number].read(position - self._firsts[number])
 
+    def facts(self) -> Iterator[tuple[Record, dict[str, Any]]]:
+        """Each sample's JSON, without reading its other members."""
+        for shard in self.shards:
+            for record in shard.only(b"json"):
+                try:
+                    yield record, orjson.loads(record.members["json"])
+                except ValueError as error:
+                    raise record.damaged(error) from None
+
     def verified(self) -> Iterator[Record]:
         """All records, each after its shard's checksum has matched. Opening checks only sizes and counts."""
         with ThreadPoolExecutor(1) as pool:  # hashes one shard ahead, which is then still in the page cache
@@ -115,21 +127,35 @@ class ShardFile:
             offset += _span(size)
         return Record(self.path, key.decode(), members)
 
+    def only(self, wanted: bytes) -> Iterator[Record]:
+        """Each record with just this member."""
+        with self.path.open("rb") as file:
+            for _, key, extension, size in _headers(file):
+                if extension == wanted:
+                    yield Record(self.path, key.decode(), {wanted.decode(): file.read(size)})
+
     def _scan(self) -> "array[int]":
         """Where each sample starts, and where the last one ends."""
-        starts, offset, previous = array("q"), 0, None
+        starts, previous = array("q"), None
         with self.path.open("rb") as file:
-            while (block := file.read(_BLOCK))[:1] != b"\0":
-                key, _, size = _header(block)
+            for offset, key, _, _ in _headers(file):
                 if key != previous:
                     starts.append(offset)
-                previous, offset = key, offset + _span(size)
-                file.seek(offset)
-        starts.append(offset)
+                previous = key
+            starts.append(file.tell() - _BLOCK)
         return starts
 
     def _mismatch(self) -> InputError:
         return InputError(f"{self.path}: this shard is not the one that {INDEX} describes. {_RESTORE}")
+
+
+def _headers(file: BinaryIO) -> Iterator[tuple[int, bytes, bytes, int]]:
+    """Each member's offset, key, extension and size, while the file stands at its content."""
+    offset = 0
+    while (block := file.read(_BLOCK))[:1] != b"\0":
+        key, extension, size = _header(block)
+        yield offset, key, extension, size
+        file.seek(offset := offset + _span(size))
 
 
 def _header(block: bytes) -> tuple[bytes, bytes, int]:
