@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
+
+import numpy as np
 
 from synthgen.component import Context, Flips
 from synthgen.errors import InputError, nearest
@@ -12,6 +15,7 @@ from synthgen.generators.signs.artwork import Artwork
 from synthgen.generators.signs.cutouts import cut_plates
 from synthgen.generators.signs.options import RenderSigns
 from synthgen.generators.signs.plate import Plate, plate_side
+from synthgen.generators.signs.shot import Shot
 from synthgen.generators.signs.studio import Studio
 from synthgen.sample import Sample
 from synthgen.seeds import digest, rng_for
@@ -69,6 +73,15 @@ class RenderedSigns(BlockStream):
         studio = Studio(self.plates(plate_side(self.crop_size)), self.classes, self.crop_size, self.seed)
         studio.learn_look(self.photos)
         return studio, class_cycle(studio.catalogue.weights(self.weights))
+
+    def weathered(self, name: str, rng: np.random.Generator) -> Plate:
+        """One worn and slightly turned sign of a class, without surroundings or a camera."""
+        studio = self._studio[0]
+        shot = Shot.draw(rng)._replace(distance=0, margin=1)  # all of it within the crop
+        sign = studio.catalogue.pose(self.classes.index(name), self.crop_size, shot, rng)
+        pixels = (255 * studio.stage.layer(sign, rng)).round().clip(0, 255).astype(np.uint8)
+        plate = studio.catalogue.plates[sign.plate]
+        return replace(plate, pixels=pixels, aspect=plate.aspect * rng.uniform(0.85, 1))
 
     def block(self, indices: range) -> list[Sample]:
         studio, cycle = self._studio

@@ -1,0 +1,30 @@
+# yaml-language-server: $schema=recipe.schema.json
+# Street scenes with more pedestrians and cyclists, for a segmenter.
+#   synthgen build place_pedestrians.yaml --set source=FOLDER --set classes=FILE --set ignore=ID
+name: place_pedestrians
+seed: 0
+
+vars:
+  source: # a folder with images/ and masks/
+  classes: # a file of the class names in id order, unless the folder has classes.txt
+  ignore: # the masks' void id, unless it is 255
+  objects: # the classes to insert, unless they are named like pedestrian, person, cyclist or rider
+  ground: # the classes to stand on, unless they are named like road, pavement or sidewalk
+
+sources:
+  streets: {format: masks, path: "${source}", classes: "${classes}", ignore: "${ignore}"}
+
+generators:
+  crowded: {type: place, from: streets, objects: "${objects}", ground: "${ground}", count: [2, 6]}
+
+augmentations:
+  camera:
+    - RandomHorizontalFlip: {p: 0.5}
+    - RandomAffine: {degrees: 4, translate: [0.1, 0.1], scale: [0.9, 1.4], p: 1}
+    - RandomGamma: {gamma: [0.8, 1.6], p: 0.7}
+    - ColorJitter: {brightness: 0.3, contrast: 0.3, saturation: 0.4, hue: 0.02, p: 1}
+    - RandomGaussianBlur: {kernel_size: 5, sigma: [0.3, 1.0], p: 0.2}
+
+splits:
+  train:
+    - {from: crowded, copies: 30, augment: camera}

@@ -1,0 +1,87 @@
+"""An object lifted out of its picture."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from synthgen.generators.place.optics import Optics, light_on
+from synthgen.generators.place.regions import Box, Flags, Region
+from synthgen.generators.place.roles import Role
+from synthgen.generators.place.scene import Scene
+from synthgen.sample import Floats, Pixels
+
+BODY, SUPPORT = 1, 2  # a support is a rider's bicycle or a sign's pole
+MARGIN = 2  # around the labelled pixels, for the soft edge
+TALLEST = 320
+
+
+@dataclass(frozen=True)
+class Cutout:
+    pixels: Pixels  # RGBA, with colour outside the outline too, so that resampling leaves no fringe
+    parts: Pixels  # what is labelled: 0, BODY or SUPPORT
+    origin: str
+    light: tuple[float, ...] | None  # on the ground where it was photographed; None for a sign's evenly lit plate
+    optics: Optics
+
+    @property
+    def height(self) -> int:
+        return len(self.parts) - 2 * MARGIN
+
+    def trimmed(self) -> "Cutout":
+        """With exactly its margin, and no taller than the bank keeps."""
+        box = Box.around(self.parts > 0)
+        pixels, parts = self.pixels, self.parts
+        if (shrink := TALLEST / box.height) < 1:
+            pixels = cv2.resize(pixels, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+            parts = cv2.resize(parts, pixels.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+            box = Box.around(parts > 0)
+        kept = Box(box.left, box.top, box.right + 2 * MARGIN, box.bottom + 2 * MARGIN).at
+        sides = [(MARGIN, MARGIN)] * 2
+        pixels = np.dstack([np.pad(pixels[..., :3], [*sides, (0, 0)], "edge"), np.pad(pixels[..., 3], sides)])
+        optics = self.optics._replace(blur=max(0.4, self.optics.blur * min(1, shrink)))
+        return replace(self, pixels=pixels[kept].copy(), parts=np.pad(parts, sides)[kept].copy(), optics=optics)
+
+
+def cut_out(scene: Scene, region: Region) -> Cutout | None:
+    """None if it has only a box, and no outline that fills the box can be found."""
+    whole = scene.mount_of(region, joined=True) or region
+    window = whole.box.grown(MARGIN + 2 + whole.box.height // 10) & scene.frame
+    image = scene.sample.image[window.at]
+    inside = _grabbed(image, region.box.within(window)) if region.pixels is None else whole.over(window)
+    if inside is None:
+        return None
+    parts = np.where(inside & ~region.over(window), SUPPORT, inside).astype(np.uint8)
+    light = light_on(scene.sample.image, whole.box, scene.table[region.label] != Role.SIGN)
+    origin = f"{scene.sample.provenance.get('source', '')}#{','.join(map(str, whole.box))}"
+    return Cutout(_matted(image, inside), parts, origin, tuple(light.tolist()), scene.optics).trimmed()
+
+
+def spread(colours: Floats, known: Floats, reach: float) -> Floats:
+    """The colours where they are `known`, carried on to everywhere else."""
+    total = (colours * known[..., None]).sum(axis=(0, 1)) / max(known.sum(), 1e-6) * 1e-6
+    near = cv2.GaussianBlur(colours * known[..., None], (0, 0), reach) + total
+    return near / (cv2.GaussianBlur(known, (0, 0), reach)[..., None] + 1e-6)
+
+
+def _matted(image: Pixels, inside: Flags) -> Pixels:
+    """A label's outline is a pixel or so off. Along it, tell the object's share of each pixel from the background's."""
+    colours, flags = image.astype(np.float32), inside.astype(np.float32)
+    band = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (3 + 2 * (len(image) > 200),) * 2)
+    core, outer = cv2.erode(flags, band), cv2.dilate(flags, band)
+    front, back = spread(colours, core + 0.02 * flags, 1.2), spread(colours, 1 - outer, 1.5)
+    contrast = np.square(front - back).sum(axis=2)
+    seen = (((colours - back) * (front - back)).sum(axis=2) / (contrast + 1)).clip(0, 1)
+    drawn, trust = cv2.GaussianBlur(flags, (0, 0), 0.6), contrast / (contrast + 40**2)
+    alpha = np.maximum(core, outer * np.minimum(drawn + trust * (seen - drawn), 3 * drawn))
+    own = np.maximum(core, 0.5 * flags * alpha**2)[..., None]
+    return np.dstack([front + own * (colours - front), 255 * alpha]).round().clip(0, 255).astype(np.uint8)
+
+
+def _grabbed(image: Pixels, box: Box) -> Flags | None:
+    marks = np.full(image.shape[:2], cv2.GC_BGD, np.uint8)
+    marks[box.at] = cv2.GC_PR_FGD
+    cv2.setRNGSeed(0)
+    cv2.grabCut(np.ascontiguousarray(image), marks, None, None, None, 3, cv2.GC_INIT_WITH_MASK)
+    inside = marks == cv2.GC_PR_FGD
+    return inside if Box.around(inside).area > 0.75 * box.area and inside.sum() > 0.3 * box.area else None

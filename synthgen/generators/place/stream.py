@@ -1,0 +1,115 @@
+"""The stream of frames with inserts."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgen.component import Context
+from synthgen.generators.base import merged_symmetry
+from synthgen.generators.derived import DerivedStream
+from synthgen.generators.place.bank import offered
+from synthgen.generators.place.cast import Cast
+from synthgen.generators.place.compose import Insert, paint, shade_ground
+from synthgen.generators.place.director import Director
+from synthgen.generators.place.fit import Fitting
+from synthgen.generators.place.labels import new_mask, new_objects, visible_pieces
+from synthgen.generators.place.model import SHEET, Model
+from synthgen.generators.place.options import Place
+from synthgen.generators.place.regions import Region
+from synthgen.generators.place.roles import Role
+from synthgen.sample import Sample
+from synthgen.seeds import digest
+
+VERSION = 1
+_SAMPLING_OPTIONS = {"count", "counts", "balance", "where", "source", "bank"}
+
+_log = logging.getLogger(__name__)
+
+
+class PlacedFrames(DerivedStream):
+    def __init__(self, options: Place, context: Context) -> None:
+        banks = [name for name in options.bank or () if name in context.training] or [options.source]
+        roles = {name: role for bank in banks for name, role in offered(context.training[bank]).items()}
+        self.options = options
+        self.cast = cast = Cast(options, context.name, context.streams[options.source].classes, roles)
+        key = digest(
+            "place",
+            VERSION,
+            context.seed,
+            [context.training[name].digest for name in (options.source, *banks)],
+            [target.name for target in cast.targets],
+            options.model_dump(mode="json", exclude=_SAMPLING_OPTIONS),
+        )
+        super().__init__(options, context, key)
+        self.classes = cast.classes
+        self.symmetry = merged_symmetry([self.source, *(context.training[bank] for bank in banks)], self.classes)
+
+        def fit(folder: Path) -> None:
+            (model := Fitting(options, cast, context).run(banks)).save(folder)
+            _log.warning(
+                f"{context.name}: {sum(map(len, model.shelves.values())):,} cut-outs, shown in {folder / SHEET}"
+            )
+
+        self.model = Model.load(context.fitted(key, fit))
+        self._shares = self._class_shares()
+        self._director: Director | None = None
+
+    def _class_shares(self) -> NDArray[np.float64]:
+        """Of the inserts. A balance tops up the classes that fall short of it."""
+        options, targets = self.options, self.cast.targets
+        if not options.balance:
+            shares = np.array([0.5 if target.role == Role.RIDER else 1 for target in targets])
+            return shares / shares.sum()
+        ratio = np.array([options.balance[target.name] for target in targets])
+        real, added = np.array([habits.per_frame for habits in self.model.habits]), max(sum(options.count) / 2, 1e-3)
+        levels = np.linspace(0, (real.sum() + added) / ratio.sum(), 1000)
+        lacking = np.maximum(levels[:, None] * ratio - real, 0)
+        shares = lacking[min(int(lacking.sum(axis=1).searchsorted(added)), len(levels) - 1)]
+        return shares / shares.sum()
+
+    def _wanted(self, rng: np.random.Generator) -> list[int]:
+        if counts := self.options.counts:
+            each = [rng.integers(*counts[target.name], endpoint=True) for target in self.cast.targets]
+            return np.repeat(np.arange(len(each)), each).tolist()
+        return rng.choice(len(self._shares), rng.integers(*self.options.count, endpoint=True), p=self._shares).tolist()
+
+    def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
+        if self._director is None or self._director.image is not sample.image:
+            self._director = Director(sample, self.cast, self.model, self.options.where == "random")
+        scene, wanted = self._director.scene, self._wanted(rng)
+        placed = self._director.arrange(wanted, rng)
+        image, sun = sample.image.copy(), rng.uniform(-1, 1)
+        for insert, _ in placed:
+            if insert.target.stands:
+                shade_ground(image, scene, insert, sun, rng)
+        for insert, hidden in placed:
+            levels = self.model.habits[self.cast.targets.index(insert.target)].levels
+            paint(image, scene, insert, hidden, np.array(levels, np.float32), rng)
+
+        shown = visible_pieces(scene, self.cast, placed)
+        pieces = [piece for piece, _ in shown]
+        inserts = [
+            self._record(placed[of][0], piece) for piece, of in shown if piece.label == placed[of][0].target.label
+        ]
+        earlier: Any = sample.provenance.get("inserts", [])
+        unchanged = f"{self.name} found no plausible place" if wanted and not placed else ""
+        return replace(
+            sample,
+            image=image,
+            mask=None if scene.sample.mask is None else new_mask(scene.sample.mask, pieces),
+            objects=new_objects(scene, self.cast, pieces) if "objects" in self.options.labels else None,
+            provenance={"inserts": [*earlier, *inserts], "unchanged": unchanged},
+        )
+
+    def _record(self, insert: Insert, shown: Region) -> dict[str, Any]:
+        return {
+            "class": self.cast.class_name(insert.target),
+            "origin": insert.cutout.origin,
+            "box": list(shown.box),
+            "foot": [(insert.body.left + insert.body.right) // 2, insert.foot],
+            "height": insert.body.height,
+        }
