@@ -1,0 +1,143 @@
+"""A few samples of each of a recipe's streams, as contact sheets."""
+
+import itertools
+import logging
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from synthgen.augment.augmenter import Augmenter
+from synthgen.build.classes import dataset_classes
+from synthgen.build.destination import Destination
+from synthgen.build.streams import Opened, open_splits
+from synthgen.component import Fit, Progress
+from synthgen.errors import InputError, nearest
+from synthgen.generators.base import BLOCK
+from synthgen.generators.derived import DerivedStream
+from synthgen.recipe.model import TRAIN, Entry, Ingredient, Recipe, sides_read, upstream
+from synthgen.report.overlays import colour
+from synthgen.report.sheet import CROP_AREA, FRAME_AREA, labelled_sheet
+from synthgen.sample import Sample, Stream
+from synthgen.seeds import rng_for
+from synthgen.sources.base import SourceOptions
+from synthgen.store.models import ModelCache
+
+_FRAMES, _CROPS = 12, 2 * BLOCK
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    ingredient: Ingredient
+    samples: int
+    path: Path
+
+
+class _Announcing(ModelCache):
+    def get(self, generator: str, key: str, fit: Fit) -> Path:
+        def announced(folder: Path) -> None:
+            _log.warning(
+                f"'{generator}' has no fitted model yet, so it is fitted now, which can take minutes. A build reuses "
+                "it. To see other streams without waiting, press Ctrl-C and name them with --stream."
+            )
+            fit(folder)
+
+        return super().get(generator, key, announced)
+
+
+def preview(
+    recipe: Recipe,
+    target: Destination,
+    folder: Path,
+    names: Sequence[str],
+    count: int | None,
+    device: str,
+    progress: Progress,
+) -> Iterator[Sheet]:
+    """Of the streams with these names, or of all. Each sheet is written by the time that it is yielded."""
+    for name in names:
+        if name not in recipe.streams:
+            raise InputError(f"--stream {name}: no split of {recipe.path} uses it. {nearest(name, recipe.streams)}")
+    wanted = names or list(recipe.streams)
+    models = _Announcing(**{own.name: getattr(target.models, own.name) for own in fields(ModelCache) if own.init})
+    needed = _as_far_as(recipe, upstream(recipe.streams, wanted))
+    opened = open_splits(needed, models, device, progress)
+    streams = opened.streams
+    # The colours of the report, which follow the dataset's class ids.
+    classes = [] if names else dataset_classes(recipe, opened, target.stored_classes(recipe.name))
+    classes += [name for stream in streams.values() for name in stream.classes]
+    colours = {name: colour(number) for number, name in enumerate(dict.fromkeys(classes))}
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, name in enumerate(recipe.streams, 1):
+        if name not in wanted:
+            continue
+        stream, is_crop = streams[name], recipe.streams[name].labels == {"label"}
+        plain = list(stream.take(_spread(stream, count or (_CROPS if is_crop else _FRAMES))))
+        for ingredient in _ingredients(recipe, name):
+            samples = _augmented(recipe, ingredient, stream, plain, device)
+            title = f"{recipe.name}: {ingredient}{_side(opened, name)}"
+            sheet = labelled_sheet(title, samples, stream.classes, colours, CROP_AREA if is_crop else FRAME_AREA)
+            path = folder / f"{number:02d}-{_file_name(recipe, ingredient)}.png"
+            sheet.save(path, compress_level=1)
+            yield Sheet(ingredient, len(samples), path)
+
+
+def _as_far_as(recipe: Recipe, needed: Collection[str]) -> Recipe:
+    """Without the other generators. Each split still reads the same sources, so its side and its models stay."""
+    streams = {name: own for name, own in recipe.streams.items() if name in needed or isinstance(own, SourceOptions)}
+    if len(streams) == len(recipe.streams):
+        return recipe
+    read = {
+        reading
+        for split, entries in recipe.splits.items()
+        for entry in entries
+        for reading in sides_read(recipe.streams, entry.stream, split, TRAIN if TRAIN in recipe.splits else split)
+    }
+    splits = {
+        split: tuple(Entry.model_validate({"from": name}) for name in streams if (name, split) in read)
+        for split in recipe.splits
+    }
+    return replace(recipe, streams=streams, splits={split: entries for split, entries in splits.items() if entries})
+
+
+def _spread(stream: Stream, count: int) -> list[int]:
+    """Indices from all over a stream. One that changes another shows the same frames, so that sheets compare."""
+    if isinstance(stream, DerivedStream):
+        frames = _spread(stream.source, count)
+        rounds = range(min(stream.variants, math.ceil(count / len(frames))))
+        indices = (
+            frame * stream.variants + (turn + place * len(rounds)) % stream.variants
+            for turn, (place, frame) in itertools.product(rounds, enumerate(frames))
+        )
+        return sorted(itertools.islice(indices, count))
+    size = stream.size or count
+    return sorted({step * size // count for step in range(count)})
+
+
+def _ingredients(recipe: Recipe, name: str) -> list[Ingredient]:
+    augments = [entry.augment for split in recipe.splits.values() for entry in split if entry.stream == name]
+    return [Ingredient(name, augment or "") for augment in dict.fromkeys([None, *augments])]
+
+
+def _augmented(recipe: Recipe, wanted: Ingredient, stream: Stream, samples: list[Sample], device: str) -> list[Sample]:
+    if not wanted.augment:
+        return samples
+    augmenter = Augmenter(recipe.augmentations[wanted.augment], stream.symmetry, device)
+    return augmenter(samples, rng_for(recipe.seed, "preview", str(wanted)))
+
+
+def _side(opened: Opened, name: str) -> str:
+    sides = {split: view[name] for split, view in opened.by_split.items() if name in view}
+    shown = [split for split, stream in sides.items() if stream is opened.streams[name]]
+    return "" if len(shown) == len(sides) else f" (its {shown[0]} side)"
+
+
+def _file_name(recipe: Recipe, ingredient: Ingredient) -> str:
+    """A recipe's names are any text. Where that has to be cut, a number keeps two augmentations apart."""
+    name = "+".join(re.sub(r"[^\w-]", "_", part)[:24] for part in ingredient if part)
+    is_cut = ingredient.augment and not name.endswith(f"+{ingredient.augment}")
+    return f"{name}~{list(recipe.augmentations).index(ingredient.augment)}" if is_cut else name
