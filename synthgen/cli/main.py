@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from synthgen import __version__
-from synthgen.cli import build, discover, evaluate, export, inspect, recipes
+from synthgen.cli import build, discover, evaluate, export, inspect, preview, recipes, report
 from synthgen.cli.output import say
 from synthgen.errors import SynthgenError
 
@@ -19,9 +19,11 @@ for command in (
     inspect.inspect,
     discover.discover,
     recipes.check,
+    preview.preview,
     build.build,
     build.fit,
     evaluate.evaluate,
+    report.report,
     export.export,
     recipes.schema,
 ):
