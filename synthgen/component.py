@@ -60,7 +60,7 @@ class StreamOptions(Options):
         return found
 
     def located_inputs(self) -> dict[Location, str]:
-        return self.named_inputs({type(self).model_fields[key].alias or key: value for key, value in self})
+        return self.named_inputs({f.alias or key: getattr(self, key) for key, f in type(self).model_fields.items()})
 
     def inputs(self) -> list[str]:
         return list(self.located_inputs().values())

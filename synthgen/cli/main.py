@@ -24,6 +24,7 @@ for command in (
     build.fit,
     evaluate.evaluate,
     report.report,
+    score.score,
     export.export,
     recipes.schema,
 ):
