@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from synthgen import __version__
-from synthgen.cli import build, discover, evaluate, export, inspect, preview, recipes, report
+from synthgen.cli import build, discover, evaluate, export, inspect, preview, recipes, report, score
 from synthgen.cli.output import say
 from synthgen.errors import SynthgenError
 
