@@ -12,6 +12,7 @@ from synthgen.errors import InputError, nearest
 from synthgen.sample import IGNORE, Objects, Pixels, Sample
 
 LEAST_CONTRAST = 0.05  # at which a thing can be seen, as meteorologists define visibility
+LEAST_THROUGH_PAINT = 0.1  # the same under dirt or paint, whose own texture masks the scene's
 LEAST_VISIBLE = 0.2  # the share of an object that must still show for it to keep its box
 # Nothing says which part of an image decides its class, so no part of one with a class may show less than this.
 LEAST_CONTRAST_OF_CLASS = 0.4

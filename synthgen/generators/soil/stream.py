@@ -8,7 +8,7 @@ import numpy as np
 from synthgen.component import Context
 from synthgen.generators.canvas import averaged, canvas_shape, stretched
 from synthgen.generators.derived import DerivedStream
-from synthgen.generators.hiding import LEAST_CONTRAST_OF_CLASS, hidden_behind
+from synthgen.generators.hiding import LEAST_CONTRAST_OF_CLASS, LEAST_THROUGH_PAINT, hidden_behind
 from synthgen.generators.soil.deposits import dust, frost, mud
 from synthgen.generators.soil.options import Soil
 from synthgen.generators.soil.water import droplets, drops
@@ -17,7 +17,6 @@ from synthgen.sample import OPAQUE, TRANSPARENT, Pixels, Sample
 VERSION = 1
 _KINDS = {"mud": mud, "drops": drops, "droplets": droplets, "dust": dust, "frost": frost}
 _CANVAS_PIXELS = 500_000  # a lens cannot focus on its own dirt, so finer detail would be lost anyway
-_OPAQUE_FROM = 0.9  # the share of a pixel's light that the dirt replaces
 
 
 class Soiled(DerivedStream):
@@ -51,5 +50,5 @@ def _soiled(sample: Sample, kind: str, cover: float, rng: np.random.Generator) -
     if sample.label is not None:
         opacity = opacity * (1 - LEAST_CONTRAST_OF_CLASS)
     soiling = (opacity > 0).view(np.uint8) * np.uint8(TRANSPARENT)
-    soiling[opacity >= _OPAQUE_FROM] = OPAQUE
+    soiling[opacity >= 1 - LEAST_THROUGH_PAINT] = OPAQUE
     return cv2.blendLinear(image, stretched(dirt.colour, image.shape), 1 - opacity, opacity), soiling

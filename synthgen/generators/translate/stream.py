@@ -13,7 +13,13 @@ from synthgen.component import Context
 from synthgen.files import checksum
 from synthgen.generators.canvas import stretched
 from synthgen.generators.derived import DerivedStream
-from synthgen.generators.hiding import LEAST_CONTRAST, LEAST_CONTRAST_OF_CLASS, class_table, hidden_behind, where_class
+from synthgen.generators.hiding import (
+    LEAST_CONTRAST_OF_CLASS,
+    LEAST_THROUGH_PAINT,
+    class_table,
+    hidden_behind,
+    where_class,
+)
 from synthgen.generators.translate.options import Translate
 from synthgen.sample import Sample
 from synthgen.seeds import digest
@@ -56,7 +62,7 @@ class Translated(DerivedStream):
             strength = (1 - LEAST_CONTRAST_OF_CLASS) / np.maximum(1 - gain, 1 - LEAST_CONTRAST_OF_CLASS)
             gain, offset = 1 + (gain - 1) * strength, offset * strength
         image = cv2.add(sample.image * stretched(gain, shape), stretched(offset, shape), dtype=cv2.CV_8U)
-        painted_over = stretched(gain.max(axis=2), shape) < LEAST_CONTRAST
+        painted_over = stretched(gain.max(axis=2), shape) < LEAST_THROUGH_PAINT
         if (region := self._region(sample)) is not None:
             image = cv2.copyTo(image, region.view(np.uint8), sample.image.copy())
             painted_over &= region

@@ -20,7 +20,7 @@ Flags = NDArray[np.bool_]
 _GROUND = {"road", "roads", "sidewalk", "pavement", "ground", "terrain", "parking", "drivable", "lane", "crosswalk"}
 _GROUND |= {"lanemarking", "lanemkgsdriv", "lanemkgsnondriv", "roadshoulder", "parkingblock", "curb", "grass"}
 _NOT_GROUND = {"sign", "signs", "light", "meter", "barrier"}
-_CANVAS_PIXELS = 140_000
+_MOST_PIXELS = 600_000
 _FARTHEST = 150  # metres, for anything but sky whose distance is a guess
 _STREET_HALF_WIDTH = 12  # metres
 _CROP_DISTANCE = 20  # metres
@@ -45,9 +45,10 @@ class Surveyor:
         self.is_ground = class_table(classes, ground, f"generators.{name}.ground")
         self.is_sky = class_table(classes, sky, f"generators.{name}.sky")
 
-    def layout(self, sample: Sample) -> Layout:
+    def layout(self, sample: Sample, coarseness: int) -> Layout:
+        """On a canvas whose sides are at least `coarseness` times shorter, unless the image is tiny."""
         height, width = sample.image.shape[:2]
-        shape = canvas_shape((height, width), min(_CANVAS_PIXELS, max(height * width // 4, 64 * 64)))
+        shape = canvas_shape((height, width), max(min(_MOST_PIXELS, height * width) // coarseness**2, 64 * 64))
         image = averaged(sample.image, shape)
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
         focal = shape[1] / 2 / math.tan(math.radians(self.options.field_of_view) / 2)

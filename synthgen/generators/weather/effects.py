@@ -57,7 +57,7 @@ def night(layout: Layout, severity: int, rng: np.random.Generator) -> Veil:
         lamps += 1 / (1 + ((aside - rng.normal(0, 5)) ** 2 + (ahead - float(place)) ** 2 + overhead) / 25)
     # By day the sky and its gaps between branches are the brightest things, and by night they are not.
     dimming = np.interp(np.arange(256), (110, 255), (0, 0.6 - 0.6 * dusk)).astype(np.float32)
-    skylit = 1 - cv2.LUT(cv2.blur(layout.grey, (5, 5)), dimming) * np.clip(20 * up, 0, 1)
+    skylit = 1 - cv2.LUT(cv2.blur(layout.grey, (3, 3)), dimming) * np.clip(20 * up, 0, 1)
     lights = cv2.merge([skylit, headlights * skylit, lamps * skylit])
     colours = [
         dusk * (1 + rng.uniform(0.05, 0.35) * np.array([-1, -0.3, 0.6])),

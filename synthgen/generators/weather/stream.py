@@ -17,7 +17,7 @@ from synthgen.generators.weather.options import Weather
 from synthgen.sample import Pixels, Sample
 
 VERSION = 1
-_KINDS = {"fog": fog, "night": night, "glare": glare}
+_KINDS = {"fog": (fog, 2), "night": (night, 4), "glare": (glare, 2)}  # each with how coarsely it can be drawn
 _DEVIATION = 32  # of _BELL, which turns random bytes into Gaussian ones far faster than they can be drawn
 _BELL = np.array([round(NormalDist(128, _DEVIATION).inv_cdf((byte + 0.5) / 256)) for byte in range(256)], np.uint8)
 
@@ -30,8 +30,9 @@ class Weathered(DerivedStream):
 
     def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
         kind, severity = self.cases[variant if self.every else rng.integers(len(self.cases))]
-        layout = self.surveyor.layout(sample)
-        veil = _KINDS[kind](layout, severity, rng)
+        effect, coarseness = _KINDS[kind]
+        layout = self.surveyor.layout(sample, coarseness)
+        veil = effect(layout, severity, rng)
         if sample.label is not None:
             veil = _thinned(veil)
         elif (hidden := _hidden(layout, veil)).any():

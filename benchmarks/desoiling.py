@@ -1,0 +1,78 @@
+"""Fit a desoiler on one folder of frames, and measure its gain in PSNR on another's.
+
+    python benchmarks/desoiling.py TRAIN_IMAGES TEST_IMAGES OUT [--set KEY=VALUE]...
+
+The settings go to the recipe below, as in --set generators.desoiled.method=cyclegan. OUT gets a picture of results.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import synthgen
+from synthgen.contact_sheet import contact_sheet
+
+RECIPE = """
+name: desoiling
+vars: {train: null, test: null, stream: null}
+sources:
+  seen: {format: images, path: "${train}"}
+  held_out: {format: images, path: "${test}"}
+generators:
+  soiled: {type: soil, from: seen, twin: true}
+  dirty: {type: soil, from: held_out, twin: true}
+  desoiled: {type: translate, from: dirty, train_on: soiled}
+splits:
+  train: [{from: soiled, count: 1}]
+  test: [{from: "${stream}", copies: 2}]
+output: {image: png}
+"""
+
+
+def pixels(item: dict, member: str) -> np.ndarray:
+    return item[member].permute(1, 2, 0).numpy()
+
+
+def squared_error(item: dict) -> float:
+    return float((item["image"].float() - item["clean"]).square().mean())
+
+
+def psnr(error: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(255**2 / error)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    for name in ("train", "test", "out"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--set", action="append", default=[])
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    (recipe := arguments.out / "desoiling.yaml").write_text(RECIPE)
+    for stream in ("dirty", "desoiled"):
+        settings = [f"train={arguments.train}", f"test={arguments.test}", f"stream={stream}", *arguments.set]
+        command = [Path(sys.executable).with_name("synthgen"), "build", recipe, "--out", arguments.out / stream]
+        started, used = time.perf_counter(), sum(os.times()[2:4])
+        subprocess.run([*command, "--workers=1", *(f"--set={setting}" for setting in settings)], check=True)
+    print(f"Fit and build: {time.perf_counter() - started:.0f} s, and {sum(os.times()[2:4]) - used:.0f} s of CPU time.")
+
+    dirty, desoiled = (list(synthgen.load(arguments.out / stream, "test")) for stream in ("dirty", "desoiled"))
+    assert all(one["soiling"].equal(other["soiling"]) for one, other in zip(dirty, desoiled, strict=True))
+    errors = np.array([[squared_error(item) for item in items] for items in (dirty, desoiled)])
+    kinds = np.array([item["json"]["soil"] for item in dirty])
+    print("| Dirt | Frames | Soiled | Desoiled | Gain | Gain in the pooled error |\n|---|---|---|---|---|---|")
+    for name, rows in [*((kind, kinds == kind) for kind in np.unique(kinds)), ("all", kinds != "")]:
+        (before, after), pooled = psnr(errors[:, rows]).mean(axis=1), np.diff(psnr(errors[:, rows].mean(axis=1)))[0]
+        print(f"| {name} | {rows.sum()} | {before:.1f} | {after:.1f} | {after - before:.1f} | {pooled:.1f} |")
+    shown = [(dirty, "image"), (desoiled, "image"), (dirty, "clean")]
+    pictures = [pixels(items[row], member) for row in range(min(10, len(dirty))) for items, member in shown]
+    contact_sheet(pictures, (320, 240), 6).save(arguments.out / "desoiling.png")
+
+
+if __name__ == "__main__":
+    main()
