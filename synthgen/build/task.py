@@ -33,6 +33,7 @@ class Tally:
     streams: Counter[str] = field(default_factory=Counter)
     classes: Counter[int] = field(default_factory=Counter)
     json_fields: JsonFields = field(default_factory=JsonFields)
+    unchanged: Counter[str] = field(default_factory=Counter)  # samples that a generator left alone, by its reason
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Job:
                     tally.members = [extension.decode() for extension, _ in members]
                     tally.streams[part.entry.stream] += len(batch)
                     tally.classes.update(label for sample in batch for label in sample.shown())
+                    tally.unchanged.update(str(why) for sample in batch if (why := sample.provenance.get("unchanged")))
                     advance(len(batch))
 
             def shuffled() -> Iterator[bytes]:
@@ -102,6 +104,14 @@ class Job:
         if sample.objects is not None:
             facts |= {"width": sample.image.shape[1], "height": sample.image.shape[0], **object_facts(sample.objects)}
         return facts
+
+
+def unchanged_notes(written: Sequence[tuple[Shard, Tally]]) -> list[str]:
+    sizes, reasons = Counter[str](), Counter[tuple[str, str]]()
+    for shard, tally in written:
+        sizes[shard.split] += shard.count
+        reasons.update({(shard.split, why): count for why, count in tally.unchanged.items()})
+    return [f"{count:,} of {sizes[split]:,} {split} samples: {why}" for (split, why), count in reasons.items()]
 
 
 def _batched(samples: Iterable[Sample]) -> Iterator[list[Sample]]:

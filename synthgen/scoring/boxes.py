@@ -76,8 +76,7 @@ def _in_space(one: Reals, other: Reals, with_height: bool) -> tuple[Reals, Reals
     reach = (np.hypot(one[:, 1], one[:, 2]) + np.hypot(other[:, 1], other[:, 2])) / 2
     near = np.hypot(*(one - other)[:, [3, 5]].T) < reach
     common = np.zeros(len(one))
-    # Without a grid, two boxes whose edges differ only by rounding may be found to share just a line.
-    common[near] = shapely.area(shapely.intersection(_footprints(one[near]), _footprints(other[near]), grid_size=1e-9))
+    common[near] = shapely.area(shapely.intersection(_footprints(one[near]), _footprints(other[near])))
     if not with_height:
         return common, one[:, 1:3].prod(axis=1), other[:, 1:3].prod(axis=1)
     # y points down, and is that of the base.

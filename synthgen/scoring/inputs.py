@@ -68,7 +68,7 @@ def _prediction_files(folder: Path) -> dict[str, str]:
 def _labelled(facts: Mapping[str, Any], names: Sequence[str]) -> Frame:
     objects = objects_from(facts)
     corners = np.reshape(facts["boxes"], (-1, 4))  # as float32, a height of 40.00 may come out above 40
-    columns = [corners, boxes_3d(objects), *map(objects.attribute, ("truncation", "occlusion", "score"))]
+    columns: list[Any] = [corners, boxes_3d(objects), *map(objects.attribute, ("truncation", "occlusion", "score"))]
     rows = zip(facts["labels"], objects.attribute("crowd"), strict=True)
     return Frame([DONT_CARE if crowd else names[label].lower() for label, crowd in rows], np.column_stack(columns))
 
