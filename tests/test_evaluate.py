@@ -203,11 +203,9 @@ def test_bad_input_is_explained(evaluate, photos, options, test, message):
     assert message in evaluate(*options, test=test, steps=4, code=2)
 
 
-def test_a_recipe_without_classes_is_refused(evaluate, write, make_masks):
-    make_masks()
-    source = "{format: masks, path: streets, classes: streets/classes.txt}"
-    write("r.yaml", f"name: r\nsources: {{s: {source}}}\nsplits: {{train: [{{from: s}}]}}")
-    assert "samples of 'train' have no class" in evaluate(code=2)
+def test_a_recipe_without_labels_is_refused(evaluate, write, photos):
+    write("r.yaml", "name: r\nsources: {s: {format: images, path: photos}}\nsplits: {train: [{from: s}]}")
+    assert "samples of 'train' have no class or mask or boxes" in evaluate(code=2)
 
 
 def test_help_and_recipe_errors_do_not_import_torch(shell, write):

@@ -15,9 +15,11 @@ __all__ = ["evaluate", "photos", "sign_photos"]  # fixtures
 def classifier(here):
     """Writes a user's classifier that gives its last class for any image."""
     import timm
+    import torch
     from safetensors.torch import save_file
 
     def save(labels, outputs=None, **config):
+        torch.manual_seed(2)
         model = timm.create_model("test_resnet", num_classes=outputs or len(labels))
         model.fc.weight.data.zero_()
         model.fc.bias.data.zero_()[-1] = 0.1

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from synthgen.evaluate.arms import photographed
 from synthgen.evaluate.examples import Dataset
-from synthgen.recipe.model import TRAIN, upstream
+from synthgen.recipe.model import TRAIN
 from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.groups import captured_by, group_names
 
@@ -16,14 +17,15 @@ def in_folder(dataset: Dataset, folder: FileStream) -> dict[str, str | None]:
 
 
 def in_split(dataset: Dataset, split: str) -> dict[str, dict[str, str | None]]:
-    """By real stream, and then by file. A crop's file is the image that it was cut from."""
+    """By stream, and then by file. The file of a crop or of a changed photo is the one that it was made from."""
     by_source = {}
     for name, options in _sources(dataset, split):
         whole, side = dataset.opened.sources[name], dataset.opened.by_split[split][name]
         assert isinstance(side, FileStream)
         drives = _by_file(whole, group_names(options, whole))
         by_source[name] = {file: drives[file] for file in side.files}
-    return {name: by_source[upstream(dataset.recipe.streams, [name])[0]] for name in dataset.real(split)}
+    roots = {name: photographed(dataset.recipe, name) for name in dataset.opened.by_split[split]}
+    return {name: by_source[root] for name, root in roots.items() if root}
 
 
 def trained_on(dataset: Dataset) -> set[str | None]:

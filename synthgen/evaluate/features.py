@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from synthgen.evaluate.distances import Features
-from synthgen.evaluate.training import BATCH, infer, repeatable
+from synthgen.evaluate.request import CLASSIFICATION
+from synthgen.evaluate.training import infer, repeatable
 from synthgen.generators.signs.plate import resized
 from synthgen.sample import Pixels
 from synthgen.seeds import rng_for
@@ -45,7 +46,7 @@ class Extractor:
     def __call__(self, images: Iterable[Pixels], device: str) -> Features:
         network, waiting, features = self.network.to(device), iter(images), []
         with repeatable(rng_for("features")):
-            while batch := [resized(image, self.side) for image in itertools.islice(waiting, BATCH)]:
+            while batch := [resized(image, self.side) for image in itertools.islice(waiting, CLASSIFICATION.batch)]:
                 features.append(infer(network, np.stack(batch), device))
         return np.concatenate(features, dtype=np.float64) if features else np.empty((0, 0))
 

@@ -4,12 +4,14 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from synthgen.component import Progress
+from synthgen.evaluate.classification import Classification
 from synthgen.evaluate.pool import Ids, Pool
 from synthgen.evaluate.report import Comparison
 from synthgen.evaluate.scores import Predictions
-from synthgen.evaluate.training import Trainer, outputs, repeatable
+from synthgen.evaluate.training import Trainer, repeatable
 from synthgen.recipe.model import Ingredient
 from synthgen.sample import Floats
 from synthgen.seeds import rng_for
@@ -25,18 +27,18 @@ def predict_before(model: "Pretrained", trainer: Trainer, baseline: dict[Ingredi
     """The model's own answers. One that knows none of the classes would score zero, so it gets a linear head."""
     rng, train, test = rng_for(trainer.recipe_seed, "before"), trainer.train, trainer.test
     rows = np.arange(0) if model.known else np.unique(train.draw(baseline, PROBE_SAMPLES, rng))
-    with repeatable(rng), progress("Scoring the model as it is", len(rows) + len(test.labels)) as advance:
+    with repeatable(rng), progress("Scoring the model as it is", len(rows) + len(test)) as advance:
         network = model.with_head((), keep=True).network().to(trainer.device)
 
         def run(pool: Pool, rows: Ids, readout: Floats | None = None) -> Floats:
             batches = []
-            for batch in outputs(network, pool, rows, trainer.device):
+            for batch in Classification(model).outputs(network, pool, rows, trainer.device):
                 batches.append(batch if readout is None else _with_bias(batch) @ readout)
                 advance(len(batch))
             return np.concatenate(batches)
 
         readout = None if model.known else _ridge(run(train, rows), train.labels[rows], len(model.classes))
-        return run(test, np.arange(len(test.labels)), readout).argmax(1)
+        return run(test, np.arange(len(test)), readout).argmax(1)
 
 
 def _with_bias(features: Floats) -> Floats:
@@ -51,9 +53,11 @@ def _ridge(features: Floats, labels: Ids, classes: int) -> Floats:
     return np.vstack([weights, targets.mean(0) - features.mean(0) @ weights]).astype(np.float32)
 
 
-def before_and_after(predictions: Predictions, known: Collection[str], taught: Collection[str]) -> list[Comparison]:
+def before_and_after(
+    predictions: Predictions, truth: NDArray[np.str_], known: Collection[str], taught: Collection[str]
+) -> list[Comparison]:
     """Overall, and apart wherever new classes would pass for a gain or a gain would hide forgetting."""
-    tested = {predictions.classes[label] for label in predictions.truth.tolist()}
+    tested = set(truth[predictions.rows].tolist())
     old = tested & set(known)
     scopes = {
         "classes that it knew and the dataset has": old & set(taught),
@@ -61,4 +65,7 @@ def before_and_after(predictions: Predictions, known: Collection[str], taught: C
         "classes that are new to it": tested - old,
     }
     apart = [(scope, classes) for scope, classes in scopes.items() if classes and classes != tested]
-    return [predictions.compare(AFTER, BEFORE, (), scope, classes) for scope, classes in [("", tested), *apart]]
+    return [
+        predictions.on(np.isin(truth, [*classes])).compare(AFTER, BEFORE, scope=scope)
+        for scope, classes in [("", tested), *apart]
+    ]

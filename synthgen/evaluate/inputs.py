@@ -1,38 +1,102 @@
-"""Checking that a recipe can be evaluated, and opening its test folder."""
+"""Choosing the task, checking that a recipe can be evaluated, and opening its test folders."""
 
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from synthgen.build.destination import Destination
-from synthgen.component import Context, Progress
+from synthgen.component import Progress
 from synthgen.errors import InputError
+from synthgen.evaluate.arms import is_test, photographed
+from synthgen.evaluate.request import CLASSIFICATION, SEGMENTATION, TASKS, Task
 from synthgen.options import Mistake, validate
 from synthgen.recipe.model import TEST, TRAIN, Recipe
+from synthgen.registry import FORMATS
 from synthgen.sources.bad_files import first_few
-from synthgen.sources.base import FileStream
+from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.folders import Folders
+from synthgen.sources.guess import guess, lone_context
+from synthgen.sources.legend import legend_file
+
+_INHERITED = ("classes", "ignore", "unlabelled", "first_pixel")  # the options that say what a label means
 
 
-def check_splits(recipe: Recipe, test: Path | None) -> None:
+class TestFolder(NamedTuple):
+    stream: FileStream
+    classes: Sequence[str | None]  # the stream's, as the dataset would name them
+
+
+def _has(recipe: Recipe, split: str, task: Task) -> bool:
+    return task.label in recipe.streams[recipe.splits[split][0].stream].labels
+
+
+def test_splits(recipe: Recipe, task: Task) -> list[str]:
+    return [split for split in recipe.splits if is_test(split) and _has(recipe, split, task)]
+
+
+def task_of(recipe: Recipe, wanted: str | None, has_test_folder: bool) -> Task:
+    if wanted and wanted not in TASKS:
+        raise InputError(f"--task should be one of {', '.join(TASKS)}, not '{wanted}'.")
     if TRAIN not in recipe.splits:
         raise InputError(f"{recipe.path}: evaluate trains on the split '{TRAIN}', which this recipe lacks.")
-    for split in (TRAIN,) if test else (TRAIN, TEST):
-        if split not in recipe.splits:
-            raise InputError(f"{recipe.path} has no split '{TEST}'. Give real photos, as <class>/<image>: --test DIR")
-        if "label" not in recipe.streams[recipe.splits[split][0].stream].labels:
-            raise InputError(f"{recipe.path}: evaluate trains classifiers, but samples of '{split}' have no class.")
+    tasks = [TASKS[wanted]] if wanted else list(TASKS.values())
+    if (task := next((task for task in tasks if _has(recipe, TRAIN, task)), None)) is None:
+        lacking = " or ".join(task.label_word for task in tasks)
+        raise InputError(f"{recipe.path}: samples of '{TRAIN}' have no {lacking}, so there is nothing to learn.")
+    if not has_test_folder and not test_splits(recipe, task):
+        lack = (
+            f": samples of '{TEST}' have no {task.label_word}" if TEST in recipe.splits else f" has no split '{TEST}'"
+        )
+        raise InputError(f"{recipe.path}{lack}. Give real photos, as {task.test_layout}: --test DIR")
+    return task
 
 
-def open_test_folder(path: Path, target: Destination, progress: Progress) -> FileStream:
-    mistakes: list[Mistake] = []
-    # Or the source would advise skip_bad_files, which --test does not have.
-    raw = {"path": str(path), "skip_bad_files": True}
-    options = validate(Folders, raw, (), mistakes, folder=Path.cwd(), path_settings=set())
-    if options is None:
-        raise InputError(f"--test: {mistakes[0].message}")
-    folder = options.open_usable(Context(TEST, 0, None, {}, "cpu", progress, partial(target.models.get, TEST)))
+def open_test_folders(paths: Sequence[Path], recipe: Recipe, task: Task, progress: Progress) -> dict[str, TestFolder]:
+    """By the name of the condition that each is."""
+    names = [path.resolve().name for path in paths]
+    roots = (photographed(recipe, entry.stream) for entry in recipe.splits[TRAIN])
+    source = next((recipe.streams[root] for root in roots if root and task is not CLASSIFICATION), None)
+    given = {} if source is None else dict(source)
+    return {
+        name if names.count(name) == 1 else str(path): _open(path, task, type(source), given, progress)
+        for name, path in zip(names, paths, strict=True)
+    }
+
+
+def _open(path: Path, task: Task, source_kind: type, source: dict[str, Any], progress: Progress) -> TestFolder:
+    options = _options(path, Folders, {})
+    if task is not CLASSIFICATION:
+        guessed = guess(str(path), progress)
+        name = next((name for name in guessed.rivals if FORMATS[name] is source_kind), guessed.format)
+        guessed = guessed if name == guessed.format else guess(str(path), progress, name)
+        kind, raw = FORMATS[name], guessed.options
+        if "read" in kind.model_fields:
+            raw["read"] = ["masks" if task is SEGMENTATION else "boxes"]
+        options = _options(path, kind, raw)
+        if kind is source_kind:
+            meaning = {key: source[key] for key in _INHERITED if source.get(key) is not None}
+            if "classes" in source and (file := legend_file(options.path)):
+                meaning["classes"] = file
+            elif "classes" in source and not source["classes"] and (home := source["origin"].local) and home.is_dir():
+                meaning["classes"] = legend_file(home) or dict(options)["classes"]
+            options = options.model_copy(update=meaning)
+        if task.label not in options.labels:
+            raise InputError(f"--test {path} reads as '{name}', with no {task.label_word}. Give {task.test_layout}.")
+    folder = options.open_usable(lone_context(progress))
     if folder.skipped:
         raise InputError(f"--test {path}:\n{first_few(list(folder.skipped.values()))}")
     if splits := sorted(set(folder.own_splits)):
         raise InputError(f"--test {path} holds the splits {', '.join(splits)}. Give the folder of the one to test on.")
-    return folder
+    # A folder that lacks the map's classes and has only its results has been renamed already.
+    class_map = source.get("class_map", {})
+    is_renamed = set(folder.classes) <= set(class_map.values()) and not class_map.keys() <= {*folder.classes, "*"}
+    return TestFolder(folder, [n if is_renamed else class_map.get(n, class_map.get("*", n)) for n in folder.classes])
+
+
+def _options(path: Path, kind: type[Any], given: dict[str, Any]) -> SourceOptions:
+    mistakes: list[Mistake] = []
+    # Or the source would advise skip_bad_files, which --test does not have.
+    raw = {"path": path, **given, "skip_bad_files": True}
+    raw = {key: str(value) if isinstance(value, Path) else value for key, value in raw.items()}
+    if (options := validate(kind, raw, (), mistakes, folder=Path.cwd(), path_settings=set())) is None:
+        raise InputError(f"--test: {mistakes[0].message}")
+    return options

@@ -9,13 +9,14 @@ import numpy as np
 
 from synthgen.component import Progress
 from synthgen.errors import InputError
+from synthgen.evaluate.arms import unlabelled_split
 from synthgen.evaluate.drives import trained_on
 from synthgen.evaluate.examples import Dataset, advancing
 from synthgen.evaluate.held_out import HeldOut
 from synthgen.evaluate.pool import Pool
 from synthgen.generators.signs.plate import resized
 from synthgen.recipe.model import TRAIN
-from synthgen.sample import Pixels
+from synthgen.sample import Pixels, Stream
 from synthgen.sources.bad_files import first_few, some
 from synthgen.sources.likeness import Looks, copies_between, looks_of
 
@@ -25,11 +26,18 @@ _MOST_LISTED = 50
 Key = TypeVar("Key")
 
 
+def _photo_streams(dataset: Dataset) -> list[tuple[str, Stream]]:
+    """Adapting learns from unlabelled frames, so they count as training photos."""
+    splits = [TRAIN, *filter(None, [unlabelled_split(dataset.recipe, dataset.task)])]
+    sides = [side for split in splits for side in dataset.real(split).items()]
+    return list({(name, stream.digest): (name, stream) for name, stream in sides}.values())
+
+
 def training_photos(dataset: Dataset) -> Iterator[tuple[str, Pixels]]:
     """Each photo or crop that reaches the train split, through generators too, with its name."""
-    for name, stream in dataset.real(TRAIN).items():
+    for name, stream in _photo_streams(dataset):
         owner = f"of the source '{name}'" if name in dataset.opened.sources else f"as '{name}' crops it"
-        for sample in stream.take(range(dataset.size(TRAIN, name))):
+        for sample in stream.take(range(stream.size or 0)):
             yield f"{sample.provenance['source']} {owner}", sample.image
 
 
@@ -51,7 +59,7 @@ def find_copies(queries: Looks, images: Iterator[tuple[Key, Pixels]]) -> dict[in
 
 def refuse_photos(test: HeldOut, dataset: Dataset, progress: Progress) -> list[str]:
     """Raise if the test set holds a copy of a training photo. Return a note if it only shares drives with them."""
-    if total := sum(dataset.size(TRAIN, name) for name in dataset.real(TRAIN)):
+    if total := sum(stream.size or 0 for _, stream in _photo_streams(dataset)):
         with progress("Looking for test images among the photos", total) as advance:
             _refuse(test, find_copies(test.looks, advancing(training_photos(dataset), advance)))
     drives = trained_on(dataset)
@@ -67,7 +75,7 @@ def refuse_photos(test: HeldOut, dataset: Dataset, progress: Progress) -> list[s
 def refuse_samples(test: HeldOut, test_pool: Pool, train: Pool, progress: Progress) -> None:
     """Raise if the test set holds a copy of a generated or augmented sample."""
     samples = (((item, row), train.image(row)) for item, rows in train.rows.items() for row in rows.tolist())
-    with progress("Looking for test images among the samples", len(train.labels)) as advance:
+    with progress("Looking for test images among the samples", len(train)) as advance:
         alike = find_copies(test.looks, advancing(samples, advance))
     copies = {
         query: f"a sample of '{ingredient}'"

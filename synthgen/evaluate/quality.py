@@ -39,7 +39,7 @@ def measure_quality(dataset: Dataset, test: HeldOut, extractor: Extractor, devic
             generated.setdefault(item.stream, item)
     if not generated:
         return Quality(extractor.name, extractor.is_inception, 0, {})
-    photos = real_photos(recipe)
+    photos = real_photos(recipe, dataset.task)
     classes = set(test.classes) & set(dataset.index.classes)
 
     def summarise(examples: Iterable[Example]) -> _Summary:

@@ -20,8 +20,8 @@ class _Standardise(nn.Module):
 @dataclass(frozen=True)
 class Reference:
     classes: tuple[str, ...]
+    side: int
     name: str = "reference"
-    side: int = 32
 
     def network(self) -> nn.Module:
         layers: list[nn.Module] = [_Standardise()]

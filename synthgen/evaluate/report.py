@@ -1,23 +1,26 @@
-"""An evaluation's findings, as plain data. --json prints them as they are. Shares run from 0 to 1."""
+"""An evaluation's findings, as plain data. Shares run from 0 to 1."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
+from synthgen.evaluate.request import TASKS
 from synthgen.evaluate.significance import Verdict
 
 
 @dataclass(frozen=True)
 class ClassScore:
     images: int
-    accuracy: float
+    score: float
     mistaken_for: dict[str, float]  # the commonest wrong answers, as shares of the class
 
 
 @dataclass(frozen=True)
 class ArmScore:
     trains_on: str
-    accuracy: float
+    score: float
     spread: float | None  # the standard deviation over seeds
     by_seed: list[float]
+    also: dict[str, float]  # further metrics
     classes: dict[str, ClassScore]  # worst first
 
 
@@ -27,12 +30,22 @@ class Comparison:
     against: str
     adds: list[str]  # what the arm has besides all that the other has
     scope: str  # the test images compared, or "" for all
-    accuracy: float
-    accuracy_against: float
+    score: float
+    score_against: float
     gain: float
     low: float | None
     high: float | None
     verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Findings:
+    """On one set of test images."""
+
+    test_images: int
+    test_groups: int
+    arms: dict[str, ArmScore]
+    comparisons: list[Comparison]
 
 
 @dataclass(frozen=True)
@@ -59,7 +72,7 @@ class Quality:
 @dataclass(frozen=True)
 class Setup:
     dataset: str  # its fingerprint
-    classifier: str
+    model: str
     size: int
     steps: int
     batch: int
@@ -73,11 +86,19 @@ class Setup:
 @dataclass(frozen=True)
 class Report:
     name: str
+    task: str
     setup: Setup
-    arms: dict[str, ArmScore]
+    arms: dict[str, ArmScore]  # on all test images, as are the comparisons
     method: str
     comparisons: list[Comparison]
-    quality: Quality
+    conditions: dict[str, Findings]
+    quality: Quality | None
     notes: list[str]
     results: str  # the folder of metrics and plots
     saved_model: str | None
+
+    def plain(self) -> dict[str, Any]:
+        """What --json prints: scores go by their metric's name, and the model by its kind."""
+        task = TASKS[self.task]
+        names = {"score": task.metric.lower(), "score_against": f"{task.metric.lower()}_against", "model": task.model}
+        return asdict(self, dict_factory=lambda fields: {names.get(key, key): value for key, value in fields})

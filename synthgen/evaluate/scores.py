@@ -1,52 +1,95 @@
-"""From each arm's predictions to its scores, and to comparisons between arms."""
+"""From each arm's answers to its scores, and to comparisons between arms."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from synthgen.evaluate.pool import Ids
+from synthgen.evaluate.pool import Ids, Pool
 from synthgen.evaluate.report import ArmScore, ClassScore, Comparison
-from synthgen.evaluate.significance import difference
+from synthgen.evaluate.significance import Scores, difference
 
-_CONFUSIONS = 3
+Answers = NDArray[Any]  # by test image, in the task's own form
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Measured:
+    """One trained model on some test images."""
+
+    by_image: Scores
+    by_class: dict[int, tuple[int, float]]  # how many images show it, and its score
+    also: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Metric(ABC):
+    most_groups: ClassVar[int] = 20  # the jackknife scores the test set once for each
+    classes: Sequence[str]
+    test: Pool
+
+    @abstractmethod
+    def measure(self, answers: Answers, rows: Ids, groups: Ids) -> Measured:
+        """`answers` and `groups` are those of `rows`."""
+
+    def mistaken_for(self, by_seed: Answers, rows: Ids, label: int) -> dict[str, float]:
+        return {}
+
+
+def mean_of_present(by_class: NDArray[np.float64]) -> float:
+    """NaN stands for a class that no test image shows."""
+    present = by_class[~np.isnan(by_class)]
+    return float(present.mean()) if len(present) else np.nan
 
 
 @dataclass(frozen=True)
 class Predictions:
-    classes: Sequence[str]
-    truth: Ids
-    groups: Ids
-    by_arm: Mapping[str, Ids]  # by seed and test image
+    metric: Metric
+    groups: Ids  # of every test image
+    by_arm: Mapping[str, Answers]  # by seed first
+    rows: Ids  # the test images that count
+
+    def on(self, kept: Flags) -> "Predictions":
+        return self if kept[self.rows].all() else replace(self, rows=self.rows[kept[self.rows]])
+
+    @cached_property
+    def _blocks(self) -> Ids:
+        return np.unique(self.groups[self.rows], return_inverse=True)[1] % self.metric.most_groups
+
+    @cached_property
+    def _measured(self) -> dict[str, list[Measured]]:
+        return {
+            arm: [self.metric.measure(answers[self.rows], self.rows, self._blocks) for answers in by_seed]
+            for arm, by_seed in self.by_arm.items()
+        }
+
+    def _by_image(self, arm: str) -> Scores:
+        return np.stack([run.by_image for run in self._measured[arm]])
 
     def score(self, arm: str, trains_on: str) -> ArmScore:
-        by_seed = (self.by_arm[arm] == self.truth).mean(1)
-        classes = {self.classes[label]: self._class_score(arm, label) for label in np.unique(self.truth).tolist()}
+        runs, by_seed, answers = self._measured[arm], self._by_image(arm).mean(1), self.by_arm[arm][:, self.rows]
+        classes = {
+            self.metric.classes[label]: ClassScore(
+                images,
+                float(np.mean([run.by_class[label][1] for run in runs])),
+                self.metric.mistaken_for(answers, self.rows, label),
+            )
+            for label, (images, _) in runs[0].by_class.items()
+        }
         return ArmScore(
             trains_on=trains_on,
-            accuracy=float(by_seed.mean()),
+            score=float(by_seed.mean()),
             spread=float(by_seed.std(ddof=1)) if len(by_seed) > 1 else None,
             by_seed=by_seed.tolist(),
-            classes=dict(sorted(classes.items(), key=lambda pair: pair[1].accuracy)),
+            also={name: float(np.mean([run.also[name] for run in runs])) for name in runs[0].also},
+            classes=dict(sorted(classes.items(), key=lambda pair: pair[1].score)),
         )
 
-    def _class_score(self, arm: str, label: int) -> ClassScore:
-        answers = self.by_arm[arm][:, self.truth == label]
-        wrong = Counter(answers[answers != label].tolist()).most_common(_CONFUSIONS)
-        mistaken_for = {self.classes[other]: count / answers.size for other, count in wrong}
-        return ClassScore(answers.shape[1], float((answers == label).mean()), mistaken_for)
-
-    def compare(
-        self, arm: str, against: str, adds: Sequence[str] = (), scope: str = "", classes: Collection[str] = ()
-    ) -> Comparison:
-        """On the test images of `classes`, by default all."""
-        kept = np.isin(self.truth, [self.classes.index(name) for name in classes or self.classes])
-        ours, theirs = ((self.by_arm[name] == self.truth)[:, kept] for name in (arm, against))
-        found = difference(ours, theirs, self.groups[kept])
+    def compare(self, arm: str, against: str, adds: Sequence[str] = (), scope: str = "") -> Comparison:
+        ours, theirs = self._by_image(arm), self._by_image(against)
+        found = difference(ours, theirs, self._blocks)
         return Comparison(arm, against, list(adds), scope, float(ours.mean()), float(theirs.mean()), **vars(found))
-
-    def answers(self, arm: str) -> list[tuple[str, str]]:
-        """(true class, answer) for each test image, with the first seed."""
-        pairs = zip(self.truth.tolist(), self.by_arm[arm][0].tolist(), strict=True)
-        return [(self.classes[true], self.classes[answer]) for true, answer in pairs]

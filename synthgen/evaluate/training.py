@@ -1,10 +1,12 @@
-"""Training a classifier on one arm with one seed, and asking it about the test set."""
+"""Training a model on one arm with one seed, and asking it about the test set."""
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 import torch
@@ -13,16 +15,20 @@ from torch import Tensor, nn
 
 from synthgen.component import Advance
 from synthgen.errors import InputError
+from synthgen.evaluate.examples import Example
 from synthgen.evaluate.pool import Ids, Pool
+from synthgen.evaluate.request import Task
+from synthgen.evaluate.scores import Answers, Metric
 from synthgen.recipe.model import Ingredient
 from synthgen.sample import Floats, Pixels
 from synthgen.seeds import rng_for
 
-BATCH = 32
 _WARM_UP = 0.15
 
+Loss = Callable[[Ids], Tensor]  # of the next batch, given as rows of the training pool
 
-class Classifier(Protocol):
+
+class Model(Protocol):
     @property
     def name(self) -> str: ...
     @property
@@ -31,10 +37,38 @@ class Classifier(Protocol):
     def side(self) -> int: ...
 
     def network(self) -> nn.Module:
-        """A network at its starting weights, from RGB in 0..1 to a logit for each class."""
+        """A network at its starting weights, which takes RGB in 0..1."""
 
     def parameter_groups(self, network: nn.Module) -> list[tuple[list[nn.Parameter], float]]:
         """The network's parameters, each group with its multiple of the learning rate."""
+
+
+@dataclass(frozen=True)
+class Learner(ABC):
+    """All that differs between tasks."""
+
+    task: ClassVar[Task]
+    model: Model
+
+    @abstractmethod
+    def shrunk(self, example: Example) -> Example:
+        """As a pool keeps it."""
+
+    def most_pooled(self, steps: int) -> int:
+        """How many examples of one ingredient are worth reading."""
+        return steps * self.task.batch
+
+    @abstractmethod
+    def loss(self, network: nn.Module, pool: Pool, rng: np.random.Generator, device: str, rows: Ids) -> Tensor: ...
+
+    @abstractmethod
+    def answers(self, network: nn.Module, test: Pool, device: str) -> Answers: ...
+
+    @abstractmethod
+    def metric(self, test: Pool) -> Metric: ...
+
+    def saved_part(self, network: nn.Module) -> nn.Module:
+        return network
 
 
 @dataclass(frozen=True)
@@ -42,13 +76,15 @@ class Run:
     shares: dict[Ingredient, int]
     seed: int
     save_to: Path | None = None
+    # In place of the learner's own loss.
+    lesson: Callable[["Trainer", nn.Module, np.random.Generator], Loss] | None = None
 
 
 @dataclass(frozen=True)
 class Trainer:
     """All that a worker needs for any run. It augments nothing, so arms differ in their data alone."""
 
-    classifier: Classifier
+    learner: Learner
     train: Pool
     test: Pool
     steps: int
@@ -56,29 +92,28 @@ class Trainer:
     recipe_seed: int
     device: str
 
-    def run(self, task: Run, advance: Advance) -> Ids:
-        """The class that the trained network gives each test image."""
-        rng = rng_for(self.recipe_seed, "evaluate", task.seed)
+    def run(self, task: Run, advance: Advance) -> Answers:
+        """What the trained network says of each test image."""
+        learner, rng = self.learner, rng_for(self.recipe_seed, "evaluate", task.seed)
         with repeatable(rng):
-            network = self.classifier.network().to(self.device)
-            order = self.train.draw(task.shares, self.steps * BATCH, rng)
-            self._fit(network, order.reshape(self.steps, BATCH), advance)
-            logits = outputs(network, self.test, np.arange(len(self.test.labels)), self.device)
-            predictions = np.concatenate([batch.argmax(1) for batch in logits])
+            network = learner.model.network().to(self.device)
+            order = self.train.draw(task.shares, self.steps * learner.task.batch, rng)
+            plain = partial(learner.loss, network, self.train, rng, self.device)
+            loss = task.lesson(self, network, rng) if task.lesson else plain
+            self._fit(network, loss, order.reshape(self.steps, -1), advance)
+            answers = learner.answers(network, self.test, self.device)
         if task.save_to:
-            save_model(network.get_submodule("model").cpu(), str(task.save_to))
-        return predictions
+            save_model(learner.saved_part(network).cpu(), str(task.save_to))
+        return answers
 
-    def _fit(self, network: nn.Module, batches: Ids, advance: Advance) -> None:
-        groups = self.classifier.parameter_groups(network)
+    def _fit(self, network: nn.Module, loss_of: Loss, batches: Ids, advance: Advance) -> None:
+        groups = self.learner.model.parameter_groups(network)
         peaks = [{"params": parameters, "lr": self.learning_rate * multiple} for parameters, multiple in groups]
         optimiser = torch.optim.AdamW(peaks, weight_decay=0.05, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, self._up_then_down)
         network.train()
         for step, rows in enumerate(batches):
-            logits = network(as_input(self.train.images(rows), self.device))
-            labels = torch.from_numpy(self.train.labels[rows]).to(self.device)
-            loss = nn.functional.cross_entropy(logits, labels, label_smoothing=0.1)
+            loss = loss_of(rows)
             if not loss.isfinite():
                 raise InputError(f"Training diverged at step {step + 1}. Give a smaller --learning-rate.")
             optimiser.zero_grad()
@@ -107,8 +142,3 @@ def as_input(images: Pixels, device: str) -> Tensor:
 def infer(network: nn.Module, images: Pixels, device: str) -> Floats:
     with torch.no_grad():
         return network.eval()(as_input(images, device)).cpu().numpy()
-
-
-def outputs(network: nn.Module, pool: Pool, rows: Ids, device: str) -> Iterator[Floats]:
-    for start in range(0, len(rows), BATCH):
-        yield infer(network, pool.images(rows[start : start + BATCH]), device)

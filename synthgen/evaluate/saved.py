@@ -1,0 +1,62 @@
+"""Loading a segmenter or detector that `synthgen evaluate --save-model` wrote."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import orjson
+import timm
+import torch
+from safetensors.torch import load_file
+from torch import Tensor
+
+from synthgen.errors import InputError
+from synthgen.evaluate.dense import STAGES, DenseNetwork, at_height, stretched
+from synthgen.evaluate.detection import boxes_in
+from synthgen.evaluate.examples import Example
+from synthgen.evaluate.request import DETECTION, SEGMENTATION
+from synthgen.evaluate.training import as_input
+from synthgen.files import read_text
+from synthgen.pretrained import CONFIG, WEIGHTS, Backbone, _read_config
+from synthgen.recipe.model import Ingredient
+from synthgen.sample import Objects, Pixels
+
+
+@dataclass(frozen=True)
+class _Saved:
+    network: DenseNetwork
+    classes: tuple[str, ...]
+    height: int  # that frames were resized to
+    device: str
+
+    @torch.no_grad()
+    def _outputs(self, image: Pixels) -> Tensor:
+        frame = at_height(Example(image, "", Ingredient(""), ""), self.height).image
+        return self.network(as_input(frame[None], self.device))
+
+
+class Segmenter(_Saved):
+    def __call__(self, image: Pixels) -> Pixels:
+        """The class id of each pixel of an RGB image."""
+        return stretched(self._outputs(image), image.shape[:2]).max(1).indices[0].byte().cpu().numpy()
+
+
+class Detector(_Saved):
+    def __call__(self, image: Pixels) -> Objects:
+        """The boxes in an RGB image, best first, with the attribute "score"."""
+        found, (height, width) = boxes_in(self._outputs(image)[0]), image.shape[:2]
+        boxes = (found[:, :4] * height / self.height).clip(0, np.array([width, height] * 2, np.float32))
+        return Objects(boxes, found[:, 5].astype(np.int64), {"score": found[:, 4].tolist()})
+
+
+def load_model(folder: Path | str, device: str = "cpu") -> Segmenter | Detector:
+    config = _read_config(path := Path(folder, CONFIG))
+    task = orjson.loads(read_text(path)).get("synthgen", {}).get("task")
+    if task not in (SEGMENTATION.name, DETECTION.name) or not (size := config.pretrained_cfg.input_size):
+        raise InputError(f"{path}: not a segmenter or detector that synthgen saved. timm loads a classifier.")
+    state = load_file(Path(folder, WEIGHTS))
+    body = timm.create_model(config.architecture, features_only=True, out_indices=STAGES, **config.model_args)
+    network = DenseNetwork(Backbone(body, [0.0] * 3, [1.0] * 3), state["head.3.bias"].tolist())
+    network.load_state_dict(state)
+    kind = Segmenter if task == SEGMENTATION.name else Detector
+    return kind(network.eval().to(device), config.label_names, size[1], device)

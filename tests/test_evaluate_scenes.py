@@ -1,0 +1,159 @@
+"""synthgen evaluate on masks and boxes."""
+
+import json
+import shutil
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from evaluate_fixtures import evaluate, trains_on
+from PIL import Image
+
+__all__ = ["evaluate"]  # a fixture
+
+COLOURS = {"road": (40, 40, 40), "car": (220, 30, 30), "sign": (30, 30, 220)}
+STREETS = """
+    name: r
+    sources:
+      streets: {format: masks, path: streets, classes: [road, car, sign], ignore: 3}
+    augmentations:
+      soft: [{RandomGaussianNoise: {std: 0.02, p: 1}}]
+    splits:
+      train:
+        - {from: streets, copies: 2, augment: soft}
+"""
+BOXES = "name: r\nsources: {s: {format: yolo, path: streets}}\nsplits: {train: [{from: s}]}"
+
+
+def scenes(root, count=8, names=tuple(COLOURS), labels="masks", file="{}"):
+    """Frames with a car and a sign on a road, and ids in the order of `names`. A mask's top rows are void."""
+    for folder in ("images", labels):
+        Path(root, folder).mkdir(parents=True, exist_ok=True)
+    for number in range(count):
+        stem = file.format(number)
+        rng = np.random.default_rng(zlib.crc32(f"{root}/{stem}".encode()))
+        texture = Image.fromarray(rng.integers(35, size=(6, 8, 3), dtype=np.uint8)).resize((64, 48))
+        image, mask, rows = np.full((48, 64, 3), COLOURS["road"], np.uint8), np.full((48, 64), names.index("road")), []
+        for name, half in zip(("car", "sign"), rng.permutation(2), strict=True):
+            x, y = 32 * half + rng.integers(16), 4 + rng.integers(28)
+            image[y : y + 16, x : x + 16], mask[y : y + 16, x : x + 16] = COLOURS[name], names.index(name)
+            rows.append(f"{names.index(name)} {(x + 8) / 64} {(y + 8) / 48} {16 / 64} {16 / 48}\n")
+        mask[:4] = 3
+        Image.fromarray(image + np.asarray(texture)).save(f"{root}/images/{stem}.png")
+        if labels == "masks":
+            Image.fromarray(mask.astype(np.uint8)).save(f"{root}/masks/{stem}.png")
+        else:
+            Path(root, labels, f"{stem}.txt").write_text("".join(rows))
+            Path(root, "classes.names").write_text("\n".join(names))
+
+
+@pytest.fixture
+def dense(evaluate):
+    """Evaluates on a backbone of random weights, in a folder."""
+    import timm
+    import torch
+    from safetensors.torch import save_file
+
+    torch.manual_seed(0)
+    Path("backbone").mkdir()
+    save_file(timm.create_model("test_resnet").state_dict(), "backbone/model.safetensors")
+    Path("backbone/config.json").write_text('{"architecture": "test_resnet"}')
+    return lambda *options, **keys: evaluate("--backbone", "backbone", "--size", 48, *options, **keys)
+
+
+def test_a_segmenter_learns_is_scored_by_condition_and_loads_again(dense, write):
+    from synthgen.evaluate.saved import load_model
+
+    scenes("streets")
+    scenes("test")
+    scenes("reordered", names=("sign", "road", "car"))
+    write("reordered/classes.txt", "sign\nroad\ncar\n")
+    scenes("swapped", names=("road", "sign", "car"))
+    write("r.yaml", STREETS)
+    report = dense("--test", "reordered", "--test", "swapped", "--arm", "real", "--save-model", "model", steps=60)
+    arms = {name: found["arms"]["real"] for name, found in report["conditions"].items()}
+    assert list(report["arms"]) == ["real"]
+    assert arms["test"]["miou"] > 0.7 and arms["reordered"]["miou"] > 0.7
+    assert arms["swapped"]["classes"]["car"]["miou"] < 0.05 < 0.8 < arms["swapped"]["classes"]["road"]["miou"]
+    metrics = json.loads(Path(report["results"], "metrics.json").read_text())
+    assert metrics["conditions"]["test"]["miou"]["real"] == round(arms["test"]["miou"], 4)
+
+    shutil.rmtree("backbone")
+    segmenter = load_model("model")
+    answers = np.stack([segmenter(np.array(Image.open(f"test/images/{n}.png"))) for n in range(8)])[:, 4:]
+    truth = np.stack([Image.open(f"test/masks/{n}.png") for n in range(8)])[:, 4:]
+    overlaps = [((answers == c) & (truth == c)).sum() / ((answers == c) | (truth == c)).sum() for c in range(3)]
+    assert segmenter.classes == tuple(COLOURS)
+    assert np.mean(overlaps) == pytest.approx(arms["test"]["miou"])
+    assert segmenter(np.zeros((100, 37, 3), np.uint8)).shape == (100, 37)
+
+
+def test_test_splits_are_conditions_by_entry_and_copies_of_a_frame_count_once(dense, write):
+    scenes("streets", 12)
+    recipe = STREETS.replace("ignore: 3", "ignore: 3, split: {train: 0.5, test: 0.5}")
+    write("r.yaml", recipe + "      test: [{from: streets}, {from: streets, augment: soft, copies: 2}]")
+    text = dense(test=None, seeds=2, as_json=False)
+    assert "Tested on 18 images (6 independent) of 3 classes" in text
+    assert "On streets, 6 images:" in text and "On streets+soft, 12 images (6 independent):" in text
+    assert text.count("classical against real") == text.count("IoU by class") == 2
+
+
+def test_a_test_folder_takes_the_sources_class_map_and_a_long_drive_counts_in_stretches(dense, write):
+    scenes("streets")
+    scenes("test", 32, file="drive1_{:02}")
+    write("r.yaml", STREETS.replace("ignore: 3", "ignore: 3, class_map: {car: thing, sign: thing}"))
+    report = dense("--arm", "real")
+    assert set(report["arms"]["real"]["classes"]) == {"road", "thing"}
+    assert (report["setup"]["test_groups"], report["notes"]) == (3, [])
+
+
+@pytest.mark.parametrize(
+    ("options", "test", "message"),
+    [
+        ([], None, "as images/ and masks/: --test DIR"),
+        ([], "test/images", "with no mask"),
+        (["--test", "streets"], "test", "streets/images/0.png is a copy of images/0.png of the source 'streets'"),
+        (["--arm", "clasical"], "test", "Did you mean 'classical'?"),
+        (["--arm", "adapted"], "test", "a split of unlabelled frames"),
+        (["--one-class"], "test", "samples of 'train' have no boxes"),
+        (["--task", "depth"], "test", "should be one of classification, segmentation, detection"),
+        (["--model", "backbone"], "test", "A segmenter takes --backbone"),
+        (["--save-model", "backbone"], "test", "saving would replace"),
+    ],
+)
+def test_bad_input_is_explained(dense, write, options, test, message):
+    scenes("streets", 2)
+    scenes("test", 2)
+    write("r.yaml", STREETS)
+    assert message in dense(*options, test=test, code=2)
+
+
+def test_a_detector_learns_from_one_format_is_tested_on_another_and_loads_again(cli, dense, write):
+    from synthgen.evaluate.saved import load_model
+
+    scenes("streets", 16, labels="labels")
+    scenes("test", names=("sign", "road", "car"), labels="labels")
+    cli("export", "test", "--to", "coco", "--out", "as_coco")
+    write("r.yaml", BOXES)
+    report = dense("--test", "as_coco", "--save-model", "model", steps=80)
+    yolo, coco = (found["arms"]["real"] for found in report["conditions"].values())
+    assert yolo["also"]["AP50"] > 0.9 and yolo["ap"] > 0.5
+    assert coco["ap"] == pytest.approx(yolo["ap"], abs=0.02)
+
+    detector, image = load_model("model"), Image.open("test/images/0.png").resize((128, 96))
+    found = detector(np.array(image))
+    car = found.boxes[found.labels.tolist().index(detector.classes.index("car"))]
+    x, y, width, height = np.loadtxt("test/labels/0.txt")[0, 1:] * (128, 96, 128, 96)
+    assert car == pytest.approx([x - width / 2, y - height / 2, x + width / 2, y + height / 2], abs=6)
+
+
+def test_one_class_scores_boxes_whose_names_the_dataset_lacks(dense, write):
+    scenes("streets", labels="labels")
+    scenes("test", labels="labels")
+    write("test/classes.names", "a\nb\nc")
+    write("r.yaml", BOXES)
+    assert "none of its classes is in the dataset" in dense(code=2)
+    report = dense("--one-class", seeds=2)
+    assert trains_on(report) == {"real": "s"}
+    assert report["arms"]["real"]["classes"]["object"]["images"] == 8
