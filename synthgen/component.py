@@ -73,6 +73,18 @@ class StreamOptions(Options):
     def open(self, context: Context) -> Stream: ...
 
 
+class Credited(Options):
+    """Of a stream that reads someone's pictures."""
+
+    licence: Name | None = None
+    """The pictures' licence, such as CC-BY-4.0, for the dataset's card."""
+    credit: Name | None = None
+    """Who made or labelled them, as they ask to be named, for the dataset's card."""
+
+    def terms(self) -> tuple[str | None, str | None]:
+        return self.licence, self.credit
+
+
 class Flips(Options):
     mirror: dict[Name, Name] = {}  # noqa: RUF012
     """What a class becomes when mirrored left to right: itself, or its twin. Other classes are never mirrored."""

@@ -8,6 +8,7 @@ import orjson
 
 from synthgen import __version__
 from synthgen.build.classes import dataset_classes
+from synthgen.build.credits import credits_of, library_versions
 from synthgen.build.destination import Destination
 from synthgen.build.executor import run_tasks
 from synthgen.build.plan import plan
@@ -46,7 +47,8 @@ def build(recipe: Recipe, target: Destination, workers: int, device: str, progre
         previous = index.classes if index and index.name == recipe.name and target.kind != "trial" else []
         classes = dataset_classes(recipe, opened, target.stored_classes(recipe.name) or previous)
         inputs = [(stream.digest, stream.symmetry) for view in opened.by_split.values() for stream in view.values()]
-        fingerprint = digest(__version__, recipe.description, classes, inputs, opened.notes, opened.skipped)
+        remarks = opened.notes, opened.skipped, credits_of(recipe)
+        fingerprint = digest(__version__, recipe.description, classes, inputs, *remarks)
         was_current = index is not None and index.fingerprint == fingerprint and index.is_intact(folder)
         if index is None or not was_current:
             views = opened.by_split.items()
@@ -102,4 +104,6 @@ def _index(
         recipe=dict(recipe.description),
         notes=opened.notes,
         skipped=opened.skipped,
+        credits=credits_of(recipe),
+        libraries=library_versions(),
     )

@@ -14,7 +14,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
-from synthgen.component import Advance, Context, Flips, Progress, StreamOptions
+from synthgen.component import Advance, Context, Credited, Flips, Progress, StreamOptions
 from synthgen.errors import InputError, nearest
 from synthgen.fetch.cache import fetch
 from synthgen.fetch.origin import Place
@@ -59,7 +59,7 @@ class Proposal:
     indexed: object = None  # what recognising has already read, for `open_proposed`
 
 
-class SourceOptions(Flips, StreamOptions):
+class SourceOptions(Credited, Flips, StreamOptions):
     essential: ClassVar[str] = "path"
 
     origin: Place = Field(alias="path")

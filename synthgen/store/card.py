@@ -64,7 +64,7 @@ samples = webdataset.WebDataset(sorted(glob.glob("{index.name}-{first_split}-*.t
 The number of samples that show each class:
 
 {_table(("Id", "Class", *splits), classes)}
-{_passed_over(index)}
+{_passed_over(index)}{_origins(index)}
 ## Recipe
 
 Paths are cut to their last name.
@@ -84,6 +84,21 @@ def _passed_over(index: Index) -> str:
     if rows := [(source, *entry) for source, files in index.skipped.items() for entry in files.items()]:
         text += f"\n## Skipped files\n\n{_table(('Source', 'File', 'Why'), rows)}\n"
     return text
+
+
+def _origins(index: Index) -> str:
+    rows = [(name, of.licence or "not stated", of.credit or "not stated") for name, of in index.credits.items()]
+    return f"""
+## Licences and credits
+
+As the recipe states them. They also bear on samples that a generator made or learnt from these sources.
+
+{_table(("Source", "Licence", "Credit"), rows)}
+
+## Libraries
+
+{_table(("Library", "Version"), index.libraries.items())}
+"""
 
 
 def _header(index: Index) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """index.json: what a dataset folder holds."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,6 +30,12 @@ class Split(BaseModel):
     classes: dict[str, int]  # samples that show each class
 
 
+@dataclass(frozen=True)
+class Credit:
+    licence: str | None
+    credit: str | None
+
+
 class Index(BaseModel):
     format_version: int = FORMAT_VERSION
     name: str
@@ -40,6 +47,8 @@ class Index(BaseModel):
     recipe: dict[str, Any]
     notes: list[str] = []  # what reading and splitting the sources passed over
     skipped: dict[str, dict[str, str]] = {}  # source -> bad file -> why
+    credits: dict[str, Credit] = {}  # by source
+    libraries: dict[str, str] = {}  # the versions that built it
 
     def files(self) -> set[str]:
         return {INDEX, CARD, *(shard.file for shard in self.shards)}

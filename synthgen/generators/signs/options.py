@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import BeforeValidator, Field, ValidationInfo
 
 import synthgen
-from synthgen.component import Context, Flips, StreamOptions
+from synthgen.component import Context, Credited, Flips, StreamOptions
 from synthgen.errors import nearest
 from synthgen.fields import Name, by_name, existing_folder
 from synthgen.sample import Stream
@@ -24,7 +24,7 @@ def _bundled_or_folder(value: object, info: ValidationInfo) -> Path:
         raise ValueError(f"{error} Nor is it bundled artwork. {nearest(value, bundled)}") from None
 
 
-class RenderSigns(Flips, StreamOptions):
+class RenderSigns(Credited, Flips, StreamOptions):
     """Sign artwork to photo-like crops."""
 
     endless: ClassVar[bool] = True
@@ -41,6 +41,11 @@ class RenderSigns(Flips, StreamOptions):
     """The crops' width and height."""
     weights: dict[Name, Annotated[int, Field(strict=True, ge=1, le=100)]] = {}  # noqa: RUF012
     """Classes' shares of the samples, in place of the 2 to 10 that their likeness to others gives. Keys are globs."""
+
+    def terms(self) -> tuple[str | None, str | None]:
+        if self.artwork.parent != BUNDLED:
+            return super().terms()
+        return self.licence or "MIT", self.credit or "synthgen's own drawings"
 
     def paths(self) -> list[Path]:
         return [path for path in super().paths() if path.parent != BUNDLED]

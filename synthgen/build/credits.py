@@ -1,0 +1,49 @@
+"""What a dataset's card says of where it came from: its sources' terms, and the libraries that made it."""
+
+import platform
+from contextlib import suppress
+
+from synthgen import __version__
+from synthgen.component import Credited
+from synthgen.recipe.model import Recipe
+from synthgen.sources.shards import WebDataset
+from synthgen.store.index import Credit, read_index
+
+# Those that decide pixels, or which samples are drawn.
+_LIBRARIES = (
+    "numpy",
+    "opencv-python-headless",
+    "pillow",
+    "resvg-py",
+    "torch",
+    "kornia",
+    "timm",
+    "scipy",
+    "scikit-learn",
+)
+
+
+def credits_of(recipe: Recipe) -> dict[str, Credit]:
+    """By stream. A source that is an earlier dataset passes on its own, as `stream/source`."""
+    found = {}
+    for name, options in recipe.streams.items():
+        if not isinstance(options, Credited):
+            continue
+        earlier = None
+        if isinstance(options, WebDataset):
+            earlier = read_index(options.path if options.path.is_dir() else options.path.parent)
+        inherited = {f"{name}/{source}": credit for source, credit in (earlier.credits if earlier else {}).items()}
+        if any(terms := options.terms()) or not inherited:
+            found[name] = Credit(*terms)
+        found |= inherited
+    return found
+
+
+def library_versions() -> dict[str, str]:
+    from importlib.metadata import PackageNotFoundError, version
+
+    versions = {"synthgen": __version__, "python": platform.python_version()}
+    for name in _LIBRARIES:
+        with suppress(PackageNotFoundError):  # OpenCV has other distributions
+            versions[name] = version(name)
+    return versions
