@@ -1,11 +1,12 @@
 """The command that shows a recipe without building it: preview."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from synthgen.cli.arguments import Device, RecipePath, Settings
+from synthgen.cli.arguments import Device, RecipePath, Settings, cores
 from synthgen.cli.output import counted, progress, say, shown
 from synthgen.devices import checked_device
 
@@ -29,19 +30,26 @@ def preview(
     from synthgen.recipe.load import load_recipe
 
     recipe = load_recipe(path, settings or ())
+    device = checked_device(device)
 
     from synthgen.build.destination import destination
-    from synthgen.report import preview
+    from synthgen.build.executor import run_tasks
+    from synthgen.report.preview import Previewer, open_for_preview
     from synthgen.store.folder import ignored, refuse_file
     from synthgen.store.project import Project
 
     target = destination(recipe, out, trial=True)
     folder = out or ignored((target.project or Project(Path.cwd())).scratch("previews")) / recipe.name
     refuse_file(folder, "sheets")
-    written = set()
-    for sheet in preview.preview(recipe, target, folder, streams or [], samples, checked_device(device), progress):
+    opened, colours = open_for_preview(recipe, target, streams or [], device, progress)
+    folder.mkdir(parents=True, exist_ok=True)
+    previewer = Previewer(recipe, opened, colours, folder, samples, device)
+    names = [name for name in reversed(recipe.streams) if not streams or name in streams]  # the slowest first
+    # With torch loaded, each worker would have to start afresh and load it again.
+    workers = 1 if "torch" in sys.modules else cores()
+    sheets = [sheet for own in reversed(run_tasks(previewer, names, workers, lambda _: None)) for sheet in own]
+    for sheet in sheets:
         say(f"{sheet.ingredient}: {counted(sheet.samples, 'sample')} in {shown(sheet.path)}")
-        written.add(sheet.path)
     if not out:  # a sheet of an earlier recipe would pass for one of this
-        for stale in set(folder.glob("[0-9][0-9]*-*.png")) - written:
+        for stale in set(folder.glob("[0-9][0-9]*-*.png")) - {sheet.path for sheet in sheets}:
             stale.unlink()

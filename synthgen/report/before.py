@@ -2,16 +2,16 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from synthgen.component import Context, Fit, Progress
-from synthgen.errors import InputError
-from synthgen.recipe.model import Ingredient, Recipe
+from synthgen.component import Progress
+from synthgen.recipe.model import Recipe
 from synthgen.report.decoding import decoded
 from synthgen.report.survey import Seen
 from synthgen.sample import Pixels, Sample
 from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.guess import lone_context
 from synthgen.store.index import Index
 
 _log = logging.getLogger(__name__)
@@ -25,15 +25,18 @@ class Before(NamedTuple):
 
 
 class Befores:
-    """The best there is: the source's own image, a clean twin, or the least changed sample of the same image."""
+    """The first there is: a clean twin, the source's own image, or a sample of it that no generator changed."""
 
     def __init__(self, index: Index, seen: Sequence[Seen], originals: Originals) -> None:
         self._classes, self._originals = index.classes, originals
         self._generators: Mapping[str, Any] = index.recipe.get("generators", {})
         self._lineages = {name: self._lineage(name) for split in index.splits.values() for name in split.streams}
+        # In a dataset that is read as a source, many samples name one photo or artwork.
+        sources = {name for name, own in index.recipe.get("sources", {}).items() if own.get("format") != "webdataset"}
         self._plainest: dict[tuple[str, str], Seen] = {}
-        for one in sorted(seen, key=self._changes):
-            self._plainest.setdefault(self._image(one), one)
+        for one in sorted(seen, key=lambda one: "augment" in one.facts):
+            if self._image(one)[0] in sources and "source" in one.facts and not self._is_generated(one):
+                self._plainest.setdefault(self._image(one), one)
 
     def has_one(self, one: Seen) -> bool:
         return self._original(one) is not None or self._relative(one) is not None
@@ -42,25 +45,24 @@ class Befores:
         if sample.clean is not None:
             return Before(sample.clean, "its clean twin")
         if original := self._original(one):
-            return Before(original[0].read(original[1]).image, f"the image in {self._image(one)[0]}")
+            return Before(original[0].read(original[1]).image, f"the source's own image, in {self._image(one)[0]}")
         if relative := self._relative(one):
-            ingredient = Ingredient(relative.facts["stream"], relative.facts.get("augment", ""))
-            return Before(decoded(relative.read(), self._classes)[0].image, f"the same image as {ingredient} has it")
+            record, augment = relative.read(), relative.facts.get("augment")
+            caption = f"the same image in {record.key}" + (f", augmented by {augment}" if augment else "")
+            return Before(decoded(record, self._classes)[0].image, caption)
         return None
 
     def _original(self, one: Seen) -> tuple[FileStream, int] | None:
-        return self._originals.get(self._image(one)) if any(self._changes(one)) else None
+        return self._originals.get(self._image(one)) if self._is_generated(one) or "augment" in one.facts else None
 
     def _relative(self, one: Seen) -> Seen | None:
-        other = self._plainest[self._image(one)]
-        is_upstream = other.facts.get("stream") in self._streams(one)
-        return other if "source" in one.facts and is_upstream and self._changes(other) < self._changes(one) else None
+        other = self._plainest.get(self._image(one))
+        is_plainer = other and (self._is_generated(one) or "augment" in one.facts.keys() - other.facts.keys())
+        return other if is_plainer else None
 
-    def _changes(self, one: Seen) -> tuple[int, bool]:
-        """How many generators changed it, and whether it was augmented."""
-        kinds = [self._generators[name].get("type") for name in self._streams(one)[:-1]]
-        idle = {"discover", "sensor_faults" if one.facts.get("fault_variant") == "clean" else None}
-        return sum(kind not in idle for kind in kinds), "augment" in one.facts
+    def _is_generated(self, one: Seen) -> bool:
+        idle = ("discover", "sensor_faults") if one.facts.get("fault_variant") == "clean" else ("discover",)
+        return any(self._generators[name].get("type") not in idle for name in self._streams(one)[:-1])
 
     def _image(self, one: Seen) -> tuple[str, str]:
         return self._streams(one)[-1], one.facts.get("source", "")
@@ -88,10 +90,6 @@ def originals(recipe: Recipe, index: Index, may_fetch: bool, progress: Progress)
             )
             continue
         options.fetch(progress)
-        stream = options.open(Context(name, recipe.seed, recipe.classes, {}, "cpu", progress, _no_fit))
+        stream = options.open(replace(lone_context(progress), name=name, classes=recipe.classes))
         found |= {(name, file): (stream, number) for number, file in enumerate(stream.files)}
     return found
-
-
-def _no_fit(key: str, fit: Fit) -> Path:
-    raise InputError("A source cannot fit a model.")

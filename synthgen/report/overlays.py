@@ -23,7 +23,7 @@ _FIRST_COLOURS = (
     *("4aa8ff", "ff8c2e", "fff03c", "9b5de5", "ff8fd0", "35c24d"),
     *("00e5d4", "a9713b", "2847f0", "f2203c", "c4ff8a", "f5f5f5"),
 )
-_FILL, _EDGE = 96, 235  # opacity
+_FILL, _EDGE = 80, 235  # opacity
 
 
 def colour(number: int) -> Colour:
@@ -47,7 +47,7 @@ def scaled(image: Pixels, size: Size) -> Pixels:
 
 
 def overlays(sample: Sample, size: Size, colours: Sequence[Colour]) -> dict[str, Pixels]:
-    """RGBA by name, lowest first, given each class id's colour. Boxes are left to the caller, since they come with text."""
+    """RGBA by name, lowest first. `colours` go by class id. Boxes come with text, and are left to the caller."""
     found = {}
     if sample.depth is not None:
         found["depth"] = _depth(_nearest(sample.depth, size))
@@ -57,7 +57,7 @@ def overlays(sample: Sample, size: Size, colours: Sequence[Colour]) -> dict[str,
         numbers = _nearest(sample.objects.instances, size)
         found["instances"] = _regions(numbers, [None, *map(colour, range(numbers.max()))])
     if sample.soiling is not None:
-        found["soiling"] = _regions(_nearest(sample.soiling, size), [None, *SOILING.values()])
+        found["soiling"] = _hatched(_regions(_nearest(sample.soiling, size), [None, *SOILING.values()]))
     if sample.lidar is not None:
         found["LiDAR"] = _points(sample.lidar, *sample.image.shape[:2], size)
     return found
@@ -75,6 +75,14 @@ def _regions(ids: NDArray[Any], colours: list[Colour | None]) -> Pixels:
     return layer
 
 
+def _hatched(layer: Pixels) -> Pixels:
+    """So that it is not taken for a class of the mask beneath."""
+    diagonals = np.add.outer(*map(np.arange, layer.shape[:2]))
+    is_filled = layer[..., 3] == _FILL
+    layer[is_filled, 3] = np.where(diagonals[is_filled] % 7, _FILL // 4, _EDGE)
+    return layer
+
+
 def _by_distance(metres: Floats) -> Pixels:
     nearness = np.log(FAR / metres.clip(NEAR, FAR)) / math.log(FAR / NEAR)
     scale = cv2.applyColorMap(np.arange(24, 240, 4, dtype=np.uint8), cv2.COLORMAP_TURBO).reshape(-1, 3)[:, ::-1]
@@ -89,4 +97,6 @@ def _points(lidar: Lidar, height: int, width: int, size: Size) -> Pixels:
     columns, rows, depths = points_in_image(lidar, height, width)
     nearest = np.full(size[::-1], np.inf, np.float32)
     np.minimum.at(nearest, (rows * size[1] // height, columns * size[0] // width), depths)
+    side = round(math.sqrt(nearest.size) / 360) or 1  # of a dot
+    nearest = cv2.erode(nearest, np.ones((side, side), np.uint8))
     return _depth(np.nan_to_num(nearest, posinf=0))

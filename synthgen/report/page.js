@@ -4,12 +4,13 @@
 const byId = (id) => document.getElementById(id);
 const { samples, facets, classes, colours, legends } = JSON.parse(byId("data").textContent);
 const BEFORE = "before and after";
+const FIRST_ROWS = 4;
 const isCrop = (sample) => "class" in sample.facts || Math.max(...sample.size) <= 160;
 const areCrops = samples.every(isCrop);
-const pageSize = areCrops ? 84 : 16;
 const filters = new Map(); // name -> its select, and the values that a sample has
 const switchedOn = new Set();
 let matching = [];
+let shownRows = 0;
 let viewed = 0;
 
 function element(tag, properties = {}, ...children) {
@@ -49,7 +50,8 @@ const ingredient = ({ stream, augment }) => (augment ? `${stream}+${augment}` : 
 function tile(sample, place) {
   const { facts } = sample;
   const details = facets
-    .filter((key) => !["stream", "augment"].includes(key) && filters.has(key) && (facts[key] ?? "") !== "")
+    .filter((key) => !["stream", "augment"].includes(key) && filters.has(key))
+    .filter((key) => !["", "none"].includes(facts[key] ?? ""))
     .map((key) => (typeof facts[key] === "string" ? facts[key] : `${key} ${facts[key]}`));
   const [title, ...rest] = "class" in facts ? [facts.class, ingredient(facts)] : [ingredient(facts), ...details];
   const frames = [...(switchedOn.has(BEFORE) ? [earlier(sample)] : []), picture(sample)].map(framed);
@@ -70,19 +72,21 @@ function legend(shown) {
   return entries.map(([name, colour]) => tinted(element("span", {}, name), colour));
 }
 
-function showUpTo(count) {
-  const shown = matching.slice(0, count);
+function showRows(rows) {
   byId("grid").classList.toggle("pairs", switchedOn.has(BEFORE));
+  const columns = getComputedStyle(byId("grid")).gridTemplateColumns.split(" ").length;
+  const shown = matching.slice(0, rows * columns);
+  shownRows = rows;
   byId("grid").replaceChildren(...shown.map(tile));
   byId("legend").replaceChildren(...legend(shown));
   byId("more").hidden = shown.length === matching.length;
-  byId("more").onclick = () => showUpTo(count * 2);
+  byId("more").onclick = () => showRows(rows * 2);
   byId("matches").textContent = matching.length
     ? `${shown.length.toLocaleString("en")} of ${matching.length.toLocaleString("en")}`
     : "No sample on this page matches.";
 }
 
-function refilter(count = pageSize) {
+function refilter(rows = FIRST_ROWS) {
   const chosen = [...filters.values()].filter(({ select }) => select.selectedIndex > 0);
   matching = samples.filter(
     (sample) =>
@@ -90,7 +94,7 @@ function refilter(count = pageSize) {
       chosen.every(({ select, values, valuesOf }) => valuesOf(sample).includes(values[select.selectedIndex - 1])),
   );
   for (const { select } of filters.values()) select.classList.toggle("on", select.selectedIndex > 0);
-  showUpTo(count);
+  showRows(rows);
 }
 
 function addFilter(name, values, valuesOf, textOf) {
@@ -104,7 +108,7 @@ function addFilter(name, values, valuesOf, textOf) {
 function addSwitch(name, checked) {
   const onchange = ({ target }) => {
     switchedOn[target.checked ? "add" : "delete"](name);
-    refilter(Math.max(pageSize, byId("grid").childElementCount));
+    refilter(shownRows);
   };
   if (checked) switchedOn.add(name);
   byId("switches").append(element("label", {}, element("input", { type: "checkbox", checked, onchange }), name));
@@ -145,8 +149,10 @@ for (const key of facets) {
   const values = [...new Set(samples.map(valueOf))].sort(inOrder);
   addFilter(key, values, (sample) => [valueOf(sample)], (value) => value || "(none)");
 }
-// Depth would hide every other label.
-for (const name of new Set(samples.flatMap(layerNames))) addSwitch(name, name !== "depth");
+// All overlays at once would hide the picture, so it starts with the uppermost, and boxes.
+const overlays = [...new Set(samples.flatMap((sample) => Object.keys(sample.layers)))];
+for (const name of overlays) addSwitch(name, name === overlays.at(-1) && name !== "depth");
+if (samples.some((sample) => sample.boxes)) addSwitch("boxes", true);
 if (samples.some((sample) => sample.before)) addSwitch(BEFORE, false);
 
 byId("classes")?.addEventListener("click", ({ target }) => {

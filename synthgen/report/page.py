@@ -37,7 +37,11 @@ def page(folder: Path, index: Index, around: Surroundings, originals: Originals,
         index=index,
         version=__version__,
         streams=list(dict.fromkeys(name for split in index.splits.values() for name in split.streams)),
-        labelled={name: split for name, split in index.splits.items() if split.classes},
+        balance={
+            name: [(label, own, split.classes.get(own, 0)) for label, own in enumerate(index.classes)]
+            for name, split in index.splits.items()
+            if split.classes
+        },
         curves=curves,
         absent_models=[name for name, model in around.models.items() if not model.is_dir()],
         evaluations=evaluations,

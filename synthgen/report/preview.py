@@ -4,7 +4,7 @@ import itertools
 import logging
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -12,12 +12,12 @@ from synthgen.augment.augmenter import Augmenter
 from synthgen.build.classes import dataset_classes
 from synthgen.build.destination import Destination
 from synthgen.build.streams import Opened, open_splits
-from synthgen.component import Fit, Progress
+from synthgen.component import Advance, Fit, Progress
 from synthgen.errors import InputError, nearest
 from synthgen.generators.base import BLOCK
 from synthgen.generators.derived import DerivedStream
 from synthgen.recipe.model import TRAIN, Entry, Ingredient, Recipe, sides_read, upstream
-from synthgen.report.overlays import colour
+from synthgen.report.overlays import Colour, colour
 from synthgen.report.sheet import CROP_AREA, FRAME_AREA, labelled_sheet
 from synthgen.sample import Sample, Stream
 from synthgen.seeds import rng_for
@@ -48,42 +48,44 @@ class _Announcing(ModelCache):
         return super().get(generator, key, announced)
 
 
-def preview(
-    recipe: Recipe,
-    target: Destination,
-    folder: Path,
-    names: Sequence[str],
-    count: int | None,
-    device: str,
-    progress: Progress,
-) -> Iterator[Sheet]:
-    """Of the streams with these names, or of all. Each sheet is written by the time that it is yielded."""
+@dataclass(frozen=True)
+class Previewer:
+    """Draws one stream's sheets. A generator may take seconds to start, so streams are tasks for workers."""
+
+    recipe: Recipe
+    opened: Opened
+    colours: Mapping[str, Colour]
+    folder: Path
+    count: int | None
+    device: str
+
+    def run(self, name: str, advance: Advance) -> list[Sheet]:
+        recipe, stream, sheets = self.recipe, self.opened.streams[name], []
+        count, area = (_CROPS, CROP_AREA) if recipe.streams[name].labels == {"label"} else (_FRAMES, FRAME_AREA)
+        plain = list(stream.take(_spread(stream, self.count or count)))
+        for ingredient in _ingredients(recipe, name):
+            samples = _augmented(recipe, ingredient, stream, plain, self.device)
+            title = f"{recipe.name}: {ingredient}{_side(self.opened, name)}"
+            path = self.folder / _file_name(recipe, ingredient)
+            labelled_sheet(title, samples, stream.classes, self.colours, area).save(path, compress_level=1)
+            sheets.append(Sheet(ingredient, len(samples), path))
+        return sheets
+
+
+def open_for_preview(
+    recipe: Recipe, target: Destination, names: Sequence[str], device: str, progress: Progress
+) -> tuple[Opened, dict[str, Colour]]:
+    """These streams, or all, and a colour for each class. It fits what they need, and stores nothing else."""
     for name in names:
         if name not in recipe.streams:
             raise InputError(f"--stream {name}: no split of {recipe.path} uses it. {nearest(name, recipe.streams)}")
-    wanted = names or list(recipe.streams)
     models = _Announcing(**{own.name: getattr(target.models, own.name) for own in fields(ModelCache) if own.init})
-    needed = _as_far_as(recipe, upstream(recipe.streams, wanted))
+    needed = _as_far_as(recipe, upstream(recipe.streams, names or recipe.streams))
     opened = open_splits(needed, models, device, progress)
-    streams = opened.streams
-    # The colours of the report, which follow the dataset's class ids.
-    classes = [] if names else dataset_classes(recipe, opened, target.stored_classes(recipe.name))
-    classes += [name for stream in streams.values() for name in stream.classes]
-    colours = {name: colour(number) for number, name in enumerate(dict.fromkeys(classes))}
-
-    folder.mkdir(parents=True, exist_ok=True)
-    for number, name in enumerate(recipe.streams, 1):
-        if name not in wanted:
-            continue
-        stream, is_crop = streams[name], recipe.streams[name].labels == {"label"}
-        plain = list(stream.take(_spread(stream, count or (_CROPS if is_crop else _FRAMES))))
-        for ingredient in _ingredients(recipe, name):
-            samples = _augmented(recipe, ingredient, stream, plain, device)
-            title = f"{recipe.name}: {ingredient}{_side(opened, name)}"
-            sheet = labelled_sheet(title, samples, stream.classes, colours, CROP_AREA if is_crop else FRAME_AREA)
-            path = folder / f"{number:02d}-{_file_name(recipe, ingredient)}.png"
-            sheet.save(path, compress_level=1)
-            yield Sheet(ingredient, len(samples), path)
+    # As in the report, colours follow the dataset's class ids.
+    classes = dataset_classes(recipe, opened, target.stored_classes(recipe.name))
+    classes += [name for stream in opened.streams.values() for name in stream.classes]
+    return opened, {name: colour(number) for number, name in enumerate(dict.fromkeys(classes))}
 
 
 def _as_far_as(recipe: Recipe, needed: Collection[str]) -> Recipe:
@@ -140,4 +142,5 @@ def _file_name(recipe: Recipe, ingredient: Ingredient) -> str:
     """A recipe's names are any text. Where that has to be cut, a number keeps two augmentations apart."""
     name = "+".join(re.sub(r"[^\w-]", "_", part)[:24] for part in ingredient if part)
     is_cut = ingredient.augment and not name.endswith(f"+{ingredient.augment}")
-    return f"{name}~{list(recipe.augmentations).index(ingredient.augment)}" if is_cut else name
+    mark = f"~{list(recipe.augmentations).index(ingredient.augment)}" if is_cut else ""
+    return f"{list(recipe.streams).index(ingredient.stream) + 1:02d}-{name}{mark}.png"

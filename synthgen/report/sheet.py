@@ -12,7 +12,7 @@ from synthgen.sample import IGNORE, Pixels, Sample
 
 CROP_AREA, FRAME_AREA = 112 * 112, 400 * 300
 
-_WIDTH, _LINE = 1620, 18
+_WIDTH, _LINE = 1850, 18
 _PAPER, _INK, _DARK_INK = (28, 30, 34), (236, 238, 241), (0, 0, 0)
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.42
 _CAPTIONED = ("domain", "weather", "severity", "soil", "fault", "fault_variant", "unchanged", "source")
@@ -21,13 +21,13 @@ _CAPTIONED = ("domain", "weather", "severity", "soil", "fault", "fault_variant",
 def labelled_sheet(
     title: str, samples: Sequence[Sample], classes: Sequence[str], colours: Mapping[str, Colour], area: int
 ) -> Image.Image:
-    """Each sample takes one cell of about this area, and more where labels would hide it."""
+    """Each sample takes one cell of about this area, and another for each of its overlays and its clean twin."""
     widths, heights = zip(*(size_with_area(sample.image, area) for sample in samples), strict=True)
     cell = int(np.median(widths)), int(np.median(heights))
     views = [_views(sample, cell, classes, colours) for sample in samples]
     each = len(views[0])
     tiles = [_captioned(image, caption, cell) for own in views for caption, image in own]
-    columns = each * max(1, round(_WIDTH / cell[0] / each))
+    columns = each * max(1, round(_WIDTH / (cell[0] + 2) / each))
     grid = np.asarray(contact_sheet(tiles, (cell[0], cell[1] + _LINE), columns))
     grid = cv2.copyMakeBorder(grid, 0, 0, 0, max(0, _WIDTH // 3 - grid.shape[1]), cv2.BORDER_CONSTANT, value=_PAPER)
     return Image.fromarray(np.vstack([_heading(title, _legend(samples, classes, colours), grid.shape[1]), grid]))
@@ -41,16 +41,11 @@ def _views(
     size = max(1, round(width * scale)), max(1, round(height * scale))
     image = scaled(sample.image, size)
     layers = overlays(sample, size, [colours[name] for name in classes])
-    depth = layers.pop("depth", None)
-    views = [(_caption(sample, classes), image)]
-    if layers:
-        views.append((", ".join(layers), _beneath(image, *layers.values())))
+    views = [(_caption(sample, classes), image), *((name, _beneath(image, layer)) for name, layer in layers.items())]
     if (objects := sample.objects) is not None:
         names = [classes[label] for label in objects.labels]
         for box, name, is_crowd in zip(objects.boxes * scale, names, objects.attribute("crowd"), strict=True):
             _box(views[-1][1], box.round().astype(int).tolist(), "" if is_crowd else name, colours[name])
-    if depth is not None:
-        views.append(("depth", _beneath(image, depth)))
     if sample.clean is not None:
         views.append(("clean twin", scaled(sample.clean, size)))
     return views
@@ -59,14 +54,13 @@ def _views(
 def _caption(sample: Sample, classes: Sequence[str]) -> str:
     if sample.label is not None:
         return classes[sample.label]
-    facts = [(key, value) for key in _CAPTIONED if (value := sample.provenance.get(key, "")) != ""]
+    facts = [(key, value) for key in _CAPTIONED if (value := sample.provenance.get(key, "")) not in ("", "none")]
     return ", ".join(value if isinstance(value, str) else f"{key} {value}" for key, value in facts)
 
 
-def _beneath(image: Pixels, *layers: Pixels) -> Pixels:
-    picture = Image.fromarray(image)
-    for layer in map(Image.fromarray, layers):
-        picture.paste(layer, mask=layer)
+def _beneath(image: Pixels, layer: Pixels) -> Pixels:
+    picture, over = Image.fromarray(image), Image.fromarray(layer)
+    picture.paste(over, mask=over)
     return np.array(picture)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from platformdirs import user_cache_path
 
 from synthgen.errors import InputError
 from synthgen.files import read_text
@@ -33,8 +34,6 @@ def surroundings(folder: Path, index: Index) -> Surroundings:
 
 
 def model_caches(project: Project | None, name: str) -> list[Path]:
-    from platformdirs import user_cache_path
-
     own = [project.store("models", name), project.scratch("models")] if project else []
     return [*own, user_cache_path("synthgen") / "models"]
 
