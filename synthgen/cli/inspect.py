@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from synthgen.cli.output import counted, progress, say
+from synthgen.cli.output import counted, printable, progress, say
 from synthgen.store.members import FURTHER
 
 if TYPE_CHECKING:
@@ -78,5 +78,4 @@ def _text(report: dict[str, Any]) -> str:
         lines.append(f"  {number:>4}  {entry['name']:<{width}}  {counted(entry['images'], 'image')}{boxes}")
     for title, entries in (("Notes:   ", report["notes"]), ("Problems:", report["problems"])):
         lines += [f"{title} {len(entries) or 'none'}", *(f"  {entry}" for entry in entries)]
-    # Names come from the files, and must not steer the terminal.
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in "\n".join(lines))
+    return printable("\n".join(lines))

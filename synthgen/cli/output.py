@@ -17,6 +17,11 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or f'{one}s'}"
 
 
+def printable(text: str) -> str:
+    """For names that come from files, and must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
 def shown(path: Path) -> str:
     """A path as the user would type it from here."""
     path = path.absolute()

@@ -10,7 +10,7 @@ from synthgen.component import Progress
 from synthgen.errors import InputError, SynthgenError
 from synthgen.fetch.archive import within
 from synthgen.fetch.origin import without_secrets
-from synthgen.store.project import repository_files
+from synthgen.store.project import MissingPackage, repository_files
 
 _THREADS = 8
 
@@ -34,7 +34,7 @@ def copy_from(repository: str, revision: str, path: str, folder: Path, progress:
             with progress("Fetching files", len(found)) as advance, ThreadPoolExecutor(_THREADS) as pool:
                 for _ in pool.map(copy, found):
                     advance(1)
-    except InputError:
+    except (InputError, MissingPackage):
         raise
     except Exception as error:  # DVC passes on whatever git and each kind of remote raise
         cause = without_secrets(str(error)) or type(error).__name__

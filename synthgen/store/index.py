@@ -68,10 +68,17 @@ def shards_in(folder: Path, name: str) -> list[Path]:
 def read_index(folder: Path) -> Index | None:
     """None if the folder holds no index that synthgen wrote."""
     try:
-        data = orjson.loads((folder / INDEX).read_bytes())
+        return parse_index((folder / INDEX).read_bytes(), folder)
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+def parse_index(content: bytes, owner: object) -> Index | None:
+    try:
+        data = orjson.loads(content)
         version = data.get("format_version") if isinstance(data, dict) else None
         if isinstance(version, int) and version > FORMAT_VERSION:
-            raise InputError(f"{folder}: this dataset has format version {version}. Upgrade synthgen to use it.")
+            raise InputError(f"{owner}: this dataset has format version {version}. Upgrade synthgen to use it.")
         return Index.model_validate(data)
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, orjson.JSONDecodeError, ValidationError):
+    except (orjson.JSONDecodeError, ValidationError):
         return None

@@ -20,9 +20,9 @@ _PERSIST = {"persist": True}  # or DVC deletes the previous version before the s
 
 
 class Pipeline:
-    def __init__(self, path: Path, to_root: str = "") -> None:
+    def __init__(self, path: Path, to_root: str = "", text: str | None = None) -> None:
         self.path, self._to_root = path, to_root
-        self._text = read_text(path) if path.exists() else _NOTE
+        self._text = text or (read_text(path) if path.exists() else _NOTE)
         self.recipes = self._read_recipes()
 
     def _read_recipes(self) -> Recipes:
@@ -48,6 +48,18 @@ class Pipeline:
         """Make these the file's recipes. An unchanged file is not written."""
         if not recipes and not self.recipes:
             return
+        if (text := self._text_with(recipes)) != self._text:
+            replace_text(self.path, text)
+        self.recipes = recipes
+
+    def merged_into(self, earlier: str | None, name: str) -> str:
+        """An earlier text of this file, with only this recipe brought up to date."""
+        base, paths = Pipeline(self.path, self._to_root, earlier or _NOTE), self.recipes[name]
+        kept = {other: known for other, known in base.recipes.items() if other == name or known[0] != paths[0]}
+        text = base._text_with(kept | {name: paths})
+        return self._text if editable(text) == editable(self._text) else text
+
+    def _text_with(self, recipes: Recipes) -> str:
         tree = editable(self._text) or editable(f"{self._text}\nstages:")
         before = dumped(tree)
         stages = tree["stages"] = tree.get("stages") or {}
@@ -57,9 +69,7 @@ class Pipeline:
         gone, kept = ([self._to_root + paths[0] for paths in group.values()] for group in (self.recipes, recipes))
         params = [path for path in tree.get("params") or () if path in kept or path not in gone]
         _merge(tree, "params", params + [path for path in kept if path not in params])
-        if (text := dumped(tree)) != before:
-            replace_text(self.path, text)
-        self.recipes = recipes
+        return self._text if (text := dumped(tree)) == before else text
 
     def _stages(self, recipes: Recipes) -> dict[str, Any]:
         # Only `foreach` gives stages names with an @, and its stages all have equally many deps: pad with the recipe.

@@ -1,7 +1,7 @@
 """A project's folders, and its DVC repository."""
 
 import os
-import subprocess
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -11,7 +11,9 @@ from typing import Any
 from filelock import FileLock
 
 from synthgen.errors import SynthgenError
+from synthgen.fetch.origin import without_secrets
 from synthgen.store.folder import STAGING, add_line, ignored
+from synthgen.store.git import Git
 from synthgen.store.pipeline import Pipeline
 
 
@@ -39,8 +41,8 @@ class Project:
     def create(cls, root: Path) -> "Project":
         root.mkdir(parents=True, exist_ok=True)
         # 1 means that a repository holds this folder and does not ignore it.
-        if _git(root, "check-ignore", "--no-index", "dvc.yaml", check=False) != 1:
-            _git(root, "init")
+        if Git(root).attempt("check-ignore", "--no-index", "dvc.yaml").returncode != 1:
+            Git(root)("init")
         is_new = not (root / ".dvc").is_dir()
         if is_new:
             with _dvc_errors():
@@ -51,7 +53,7 @@ class Project:
                     config["core"].update(analytics=False, check_update=False)
         add_line(root / ".dvcignore", STAGING)
         if is_new:  # DVC staged them before these edits, and a commit of that would turn its analytics back on
-            _git(root, "add", ".dvc/config", ".dvcignore")
+            Git(root)("add", ".dvc/config", ".dvcignore")
         return cls(root.resolve())
 
     def store(self, kind: str, name: str) -> Path:
@@ -75,7 +77,8 @@ class Project:
 
     def recipe_named(self, name: str) -> Path | None:
         """The file whose stages have this name."""
-        return next((self.root / p.recipes[name][0] for p in self._pipelines() if name in p.recipes), None)
+        pipeline = self.pipeline_of(name)
+        return self.root / pipeline.recipes[name][0] if pipeline else None
 
     def register(self, name: str, recipe: Path, inputs: Sequence[Path]) -> None:
         """Give the recipe its stages fit@name and build@name."""
@@ -97,15 +100,24 @@ class Project:
 
     def commit(self, *stages: str) -> None:
         """Record these stages' outputs in dvc.lock and the cache, as `dvc repro` would have."""
+        with self.opened() as repo:
+            files = {name: pipeline.path for pipeline in self._pipelines() for name in pipeline.recipes}
+            for stage in stages:
+                target = f"{files[stage.partition('@')[2]]}:{stage}"
+                if repo.status([target]):
+                    repo.commit(target, force=True)
+
+    @contextmanager
+    def opened(self) -> Iterator[Any]:
+        """DVC's Repo. Until it is closed, builds wait with their changes to dvc.yaml and dvc.lock."""
         with self._lock(), _dvc_errors():
             from dvc.repo import Repo
 
-            files = {name: pipeline.path for pipeline in self._pipelines() for name in pipeline.recipes}
             with Repo(str(self.root)) as repo:
-                for stage in stages:
-                    target = f"{files[stage.partition('@')[2]]}:{stage}"
-                    if repo.status([target]):
-                        repo.commit(target, force=True)
+                yield repo
+
+    def pipeline_of(self, name: str) -> Pipeline | None:
+        return next((pipeline for pipeline in self._pipelines() if name in pipeline.recipes), None)
 
     def _exists(self, path: str) -> bool:
         return (self.root / path).exists()
@@ -129,14 +141,8 @@ def repository_files(repository: str, commit: str) -> Iterator[Any]:
             yield files
 
 
-def _git(folder: Path, *arguments: str, check: bool = True) -> int:
-    try:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=False)
-    except FileNotFoundError:
-        raise SynthgenError("synthgen init needs git. Install it, then run this again.") from None
-    if check and done.returncode:
-        raise SynthgenError(f"git {arguments[0]} failed: {done.stderr.strip()}")
-    return done.returncode
+class MissingPackage(SynthgenError):
+    """DVC reaches each kind of storage through a package of its own."""
 
 
 @contextmanager
@@ -150,4 +156,10 @@ def _dvc_errors() -> Iterator[None]:
     try:
         yield
     except DvcException as error:
-        raise SynthgenError(f"DVC failed: {error}") from None
+        raise SynthgenError(f"DVC failed: {without_secrets(str(error))}") from None
+    except ImportError as error:
+        if not (package := re.search(r"requires 'dvc-(\w+)'", str(error))):
+            raise
+        raise MissingPackage(
+            f"This DVC remote needs {package[1]} support, which is not installed. Run: pip install 'dvc[{package[1]}]'"
+        ) from None

@@ -1,0 +1,70 @@
+"""Whether a stored sample decodes, and its labels fit its image and the dataset's classes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+
+from synthgen.sample import IGNORE, Objects, Sample
+from synthgen.store.dataset import Record
+from synthgen.store.further import CODECS
+from synthgen.store.members import further_in
+from synthgen.store.pixels import decode_ids, decode_image
+from synthgen.store.shard import objects_from
+
+_SLACK = 0.01  # pixels, for boxes that were scaled in float32
+
+
+def checked_sample(record: Record, classes: Sequence[str]) -> Sample:
+    """With its whole JSON as provenance. Raises a ValueError that says what is wrong."""
+    members = record.members
+    facts = orjson.loads(members["json"])
+    if not isinstance(facts, dict) or not isinstance(facts.get("stream"), str):
+        raise ValueError("its JSON names no stream")
+    sample = Sample(decode_image(members[record.image_format]), provenance=facts)
+    size = sample.image.shape[:2]
+
+    def fitting(name: str, pixels: Any, channels: tuple[int, ...] = ()) -> Any:
+        if pixels.shape != size + channels:
+            raise ValueError(f"{name} has the shape {pixels.shape}, and its image {size}")
+        return pixels
+
+    if "cls" in members:
+        if not members["cls"].isdigit() or (label := int(members["cls"])) >= len(classes):
+            raise ValueError(f"cls is {members['cls'][:20].decode(errors='replace')!r}, which is no class id")
+        if facts.get("class") != classes[label]:
+            raise ValueError(f"cls says '{classes[label]}', and its JSON {facts.get('class')!r}")
+        sample.label = label
+    if "mask.png" in members:
+        sample.mask = mask = fitting("mask.png", decode_ids(members["mask.png"]))
+        if mask.dtype != np.uint8:
+            raise ValueError("mask.png should have 8 bits a pixel")
+        if (unknown := mask[(mask >= len(classes)) & (mask != IGNORE)]).size:
+            raise ValueError(f"mask.png holds {unknown[0]}, which is no class id")
+    if "boxes" in facts:
+        sample.objects = _objects(facts, size, len(classes))
+    if "instances.png" in members:
+        highest = fitting("instances.png", decode_ids(members["instances.png"])).max()
+        if highest > len(facts.get("boxes", ())):
+            raise ValueError(f"instances.png marks box {highest}, which its JSON lacks")
+    for further, names in further_in(members).items():
+        if isinstance(value := CODECS[further].decode(*(members[name] for name in names)), np.ndarray):
+            fitting(names[0], value, value.shape[2:])
+    return sample
+
+
+def _objects(facts: Mapping[str, Any], size: tuple[int, ...], classes: int) -> Objects:
+    try:
+        objects = objects_from(facts)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise ValueError("its JSON should have four numbers, a label and each attribute for every box") from None
+    if (facts.get("height"), facts.get("width")) != size:
+        raise ValueError(f"its JSON's width and height are not its image's, {size[1]}x{size[0]}")
+    if unknown := [label for label in facts["labels"] if type(label) is not int or not 0 <= label < classes]:
+        raise ValueError(f"a box has the label {unknown[0]!r}, which is no class id")
+    starts, ends = objects.boxes[:, :2], objects.boxes[:, 2:]
+    is_sound = ((starts >= -_SLACK) & (starts < ends) & (ends <= np.add(size[::-1], _SLACK))).all(axis=1)
+    if not is_sound.all():
+        raise ValueError(f"the box {objects.boxes[is_sound.argmin()].tolist()} is empty or leaves its image")
+    return objects
