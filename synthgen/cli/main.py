@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from synthgen import __version__
-from synthgen.cli import build, discover, evaluate, export, inspect, preview, recipes, report, score
+from synthgen.cli import build, discover, evaluate, export, inspect, preview, recipes, report, score, share, verify
 from synthgen.cli.output import say
 from synthgen.errors import SynthgenError
 
@@ -26,6 +26,11 @@ for command in (
     report.report,
     score.score,
     export.export,
+    verify.verify,
+    share.publish,
+    share.versions,
+    share.get,
+    share.diff,
     recipes.schema,
 ):
     app.command()(command)
