@@ -30,3 +30,8 @@ splits:
     - {from: restyled, copies: 3, augment: framing}
   unlabelled:
     - {from: conditions}
+
+arms: # for synthgen evaluate, which adds the arms that adapt
+  source_only: [streets]
+  classical: [streets+framing]
+  hallucinated: [streets+framing, restyled+framing]

@@ -156,7 +156,7 @@ def load_pretrained(spec: str, side: int | None = None, backbone_side: int | Non
     The input size is `side`, or `backbone_side` for weights without class names, or else the weights' own.
     """
     weights, config_path = _files(spec)
-    config = _read_config(config_path)
+    config = read_config(config_path)
     defaults = timm.models.get_pretrained_cfg(config.architecture)
     if defaults is None:
         raise InputError(f"{config_path}: timm has no settings for the architecture '{config.architecture}'.")
@@ -230,7 +230,7 @@ def _download(name: str) -> tuple[Path, Path]:
         ) from None
 
 
-def _read_config(path: Path) -> _Config:
+def read_config(path: Path) -> _Config:
     mistakes: list[Mistake] = []
     try:
         config = validate(_Config, orjson.loads(read_text(path)), (), mistakes)

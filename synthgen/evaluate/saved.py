@@ -17,7 +17,7 @@ from synthgen.evaluate.examples import Example
 from synthgen.evaluate.request import DETECTION, SEGMENTATION
 from synthgen.evaluate.training import as_input
 from synthgen.files import read_text
-from synthgen.pretrained import CONFIG, WEIGHTS, Backbone, _read_config
+from synthgen.pretrained import CONFIG, WEIGHTS, Backbone, read_config
 from synthgen.recipe.model import Ingredient
 from synthgen.sample import Objects, Pixels
 
@@ -50,7 +50,7 @@ class Detector(_Saved):
 
 
 def load_model(folder: Path | str, device: str = "cpu") -> Segmenter | Detector:
-    config = _read_config(path := Path(folder, CONFIG))
+    config = read_config(path := Path(folder, CONFIG))
     task = orjson.loads(read_text(path)).get("synthgen", {}).get("task")
     if task not in (SEGMENTATION.name, DETECTION.name) or not (size := config.pretrained_cfg.input_size):
         raise InputError(f"{path}: not a segmenter or detector that synthgen saved. timm loads a classifier.")
