@@ -49,6 +49,7 @@ class Index(BaseModel):
     skipped: dict[str, dict[str, str]] = {}  # source -> bad file -> why
     credits: dict[str, Credit] = {}  # by source
     libraries: dict[str, str] = {}  # the versions that built it
+    models: dict[str, str] = {}  # generator -> the name of its fitted model's folder
 
     def files(self) -> set[str]:
         return {INDEX, CARD, *(shard.file for shard in self.shards)}
