@@ -43,8 +43,10 @@ def preview(
     refuse_file(folder, "sheets")
     opened, colours = open_for_preview(recipe, target, streams or [], device, progress)
     folder.mkdir(parents=True, exist_ok=True)
-    previewer = Previewer(recipe, opened, colours, folder, samples, device)
-    names = [name for name in reversed(recipe.streams) if not streams or name in streams]  # the slowest first
+    previewer = Previewer(
+        recipe, opened, colours, folder, target.models.scratch.with_name("previewed"), samples, device
+    )
+    names = [name for name in reversed([*recipe.streams]) if not streams or name in streams]  # the slowest first
     # With torch loaded, each worker would have to start afresh and load it again.
     workers = 1 if "torch" in sys.modules else cores()
     sheets = [sheet for own in reversed(run_tasks(previewer, names, workers, lambda _: None)) for sheet in own]

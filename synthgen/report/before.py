@@ -80,7 +80,7 @@ class Befores:
 
 def originals(recipe: Recipe, index: Index, may_fetch: bool, progress: Progress) -> Originals:
     """The images of those of the recipe's sources that the dataset was built from."""
-    found = {}
+    found: dict[tuple[str, str], tuple[FileStream, int]] = {}
     for name, options in recipe.streams.items():
         if not isinstance(options, SourceOptions) or not (may_fetch or options.local_folder):
             continue

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,15 +51,11 @@ def _curves(generator: str, folder: Path) -> Curves:
 def _table(path: Path) -> tuple[list[str], np.ndarray]:
     names, *rows = list(csv.reader(io.StringIO(read_text(path)))) or [[]]
     table = np.full((max(1, len(rows)), max(2, len(names))), np.nan)
-    try:
-        for number, row in enumerate(rows):
+    for number, row in enumerate(rows):
+        with suppress(ValueError):
             table[number] = list(map(float, row))
-    except ValueError:
-        pass  # that row is the first that is not finite
-    for number in np.flatnonzero(~np.isfinite(table).all(axis=1)):
-        raise InputError(
-            f"{path}:{number + 2}: expected a step and its losses. Run `dvc pull`, or fit the model again."
-        )
+    for line in 2 + np.flatnonzero(~np.isfinite(table).all(axis=1)):
+        raise InputError(f"{path}:{line}: expected a step and its losses. Run `dvc pull`, or fit the model again.")
     return names, table
 
 

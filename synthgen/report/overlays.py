@@ -59,7 +59,7 @@ def overlays(sample: Sample, size: Size, colours: Sequence[Colour]) -> dict[str,
     if sample.soiling is not None:
         found["soiling"] = _hatched(_regions(_nearest(sample.soiling, size), [None, *SOILING.values()]))
     if sample.lidar is not None:
-        found["LiDAR"] = _points(sample.lidar, *sample.image.shape[:2], size)
+        found["LiDAR"] = _points(sample.lidar, sample.image, size)
     return found
 
 
@@ -93,7 +93,8 @@ def _depth(metres: Floats) -> Pixels:
     return _by_distance(metres) * (metres > 0)[..., None]
 
 
-def _points(lidar: Lidar, height: int, width: int, size: Size) -> Pixels:
+def _points(lidar: Lidar, image: Pixels, size: Size) -> Pixels:
+    height, width = image.shape[:2]
     columns, rows, depths = points_in_image(lidar, height, width)
     nearest = np.full(size[::-1], np.inf, np.float32)
     np.minimum.at(nearest, (rows * size[1] // height, columns * size[0] // width), depths)

@@ -5,24 +5,31 @@ import logging
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from zipfile import BadZipFile
 
+import numpy as np
+
+from synthgen import __version__
 from synthgen.augment.augmenter import Augmenter
 from synthgen.build.classes import dataset_classes
 from synthgen.build.destination import Destination
 from synthgen.build.streams import Opened, open_splits
 from synthgen.component import Advance, Fit, Progress
 from synthgen.errors import InputError, nearest
-from synthgen.generators.base import BLOCK
+from synthgen.generators.base import BLOCK, BlockStream
 from synthgen.generators.derived import DerivedStream
 from synthgen.recipe.model import TRAIN, Entry, Ingredient, Recipe, sides_read, upstream
 from synthgen.report.overlays import Colour, colour
 from synthgen.report.sheet import CROP_AREA, FRAME_AREA, labelled_sheet
 from synthgen.sample import Sample, Stream
-from synthgen.seeds import rng_for
+from synthgen.seeds import digest, rng_for
 from synthgen.sources.base import SourceOptions
+from synthgen.store.folder import ignored
 from synthgen.store.models import ModelCache
+from synthgen.store.pixels import encode_image
 
 _FRAMES, _CROPS = 12, 2 * BLOCK
 
@@ -56,20 +63,34 @@ class Previewer:
     opened: Opened
     colours: Mapping[str, Colour]
     folder: Path
+    cache: Path
     count: int | None
     device: str
 
     def run(self, name: str, advance: Advance) -> list[Sheet]:
         recipe, stream, sheets = self.recipe, self.opened.streams[name], []
         count, area = (_CROPS, CROP_AREA) if recipe.streams[name].labels == {"label"} else (_FRAMES, FRAME_AREA)
-        plain = list(stream.take(_spread(stream, self.count or count)))
+        indices = _spread(stream, self.count or count)
+        is_slow = isinstance(stream, BlockStream) and area == CROP_AREA
+        plain = self._kept(name, stream, indices) if is_slow else list(stream.take(indices))
         for ingredient in _ingredients(recipe, name):
             samples = _augmented(recipe, ingredient, stream, plain, self.device)
             title = f"{recipe.name}: {ingredient}{_side(self.opened, name)}"
             path = self.folder / _file_name(recipe, ingredient)
-            labelled_sheet(title, samples, stream.classes, self.colours, area).save(path, compress_level=1)
+            path.write_bytes(encode_image(labelled_sheet(title, samples, stream.classes, self.colours, area), "png", 0))
             sheets.append(Sheet(ingredient, len(samples), path))
         return sheets
+
+    def _kept(self, name: str, stream: Stream, indices: list[int]) -> list[Sample]:
+        """Signs as last time, since their generators take longer to start than all the rest of a preview."""
+        file = ignored(self.cache) / f"{digest(self.recipe.name, name)[:16]}.npz"
+        key = digest(__version__, stream.digest, stream.classes, indices)
+        with suppress(OSError, EOFError, ValueError, BadZipFile), file.open("rb") as content:
+            if (kept := np.load(content))["key"] == key:
+                return list(map(Sample, kept["images"], kept["labels"].tolist()))
+        samples = list(stream.take(indices))
+        np.savez(file, key=key, images=[own.image for own in samples], labels=[own.label or 0 for own in samples])
+        return samples
 
 
 def open_for_preview(

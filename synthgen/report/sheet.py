@@ -20,7 +20,7 @@ _CAPTIONED = ("domain", "weather", "severity", "soil", "fault", "fault_variant",
 
 def labelled_sheet(
     title: str, samples: Sequence[Sample], classes: Sequence[str], colours: Mapping[str, Colour], area: int
-) -> Image.Image:
+) -> Pixels:
     """Each sample takes one cell of about this area, and another for each of its overlays and its clean twin."""
     widths, heights = zip(*(size_with_area(sample.image, area) for sample in samples), strict=True)
     cell = int(np.median(widths)), int(np.median(heights))
@@ -30,7 +30,7 @@ def labelled_sheet(
     columns = each * max(1, round(_WIDTH / (cell[0] + 2) / each))
     grid = np.asarray(contact_sheet(tiles, (cell[0], cell[1] + _LINE), columns))
     grid = cv2.copyMakeBorder(grid, 0, 0, 0, max(0, _WIDTH // 3 - grid.shape[1]), cv2.BORDER_CONSTANT, value=_PAPER)
-    return Image.fromarray(np.vstack([_heading(title, _legend(samples, classes, colours), grid.shape[1]), grid]))
+    return np.vstack([_heading(title, _legend(samples, classes, colours), grid.shape[1]), grid])
 
 
 def _views(
@@ -43,9 +43,9 @@ def _views(
     layers = overlays(sample, size, [colours[name] for name in classes])
     views = [(_caption(sample, classes), image), *((name, _beneath(image, layer)) for name, layer in layers.items())]
     if (objects := sample.objects) is not None:
-        names = [classes[label] for label in objects.labels]
+        names, boxed = [classes[label] for label in objects.labels], dict(views[1:]).get("instances", views[-1][1])
         for box, name, is_crowd in zip(objects.boxes * scale, names, objects.attribute("crowd"), strict=True):
-            _box(views[-1][1], box.round().astype(int).tolist(), "" if is_crowd else name, colours[name])
+            _box(boxed, box.round().astype(int).tolist(), "" if is_crowd else name, colours[name])
     if sample.clean is not None:
         views.append(("clean twin", scaled(sample.clean, size)))
     return views

@@ -23,9 +23,10 @@ class Surroundings:
 def surroundings(folder: Path, index: Index) -> Surroundings:
     project = Project.find(folder / INDEX)
     results, recipe, caches = folder / "evaluation", None, model_caches(project, index.name)
-    names = getattr(index, "models", {})
+    names = index.models
     if project and project.store("datasets", index.name).resolve() == folder.resolve():
         results, recipe = project.store("metrics", index.name), project.recipe_named(index.name)
+        # An index of an earlier release names none.
         if not names and (listing := project.store("models", index.name) / "models.json").is_file():
             names = read_mapping(listing)
     places = {generator: [cache / Path(str(name)).name for cache in caches] for generator, name in names.items()}
