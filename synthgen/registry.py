@@ -47,6 +47,7 @@ _GENERATORS = {
     "weather": "weather.options:Weather",
     "translate": "translate.options:Translate",
     "sensor_faults": "faults.options:SensorFaults",
+    "adversarial": "adversarial.options:Adversarial",
 }
 
 FORMATS = Kinds({name: f"sources.{kind}" for name, kind in _FORMATS.items()})
