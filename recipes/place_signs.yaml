@@ -8,6 +8,7 @@ vars:
   source: # road scenes in which the real signs have boxes or masks
   format: yolo # or coco, voc, cityscapes, camvid, masks...
   artwork: lithuania # or a folder of <class>/<file>
+  objects: # the artwork's classes to insert, if the source labels only some kinds of sign
   like: # the source's classes of signs, unless they are named like signs
   label: sign # the one class of all signs, real ones too. With null, inserts have their artwork's class.
 
@@ -20,6 +21,7 @@ generators:
     type: place
     from: roads
     bank: rendered
+    objects: ${objects}
     like: ${like}
     label: ${label}
     boxes: true

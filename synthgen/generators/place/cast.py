@@ -45,12 +45,13 @@ class Cast:
         ]
         roles = {ids[name]: role for name, role in self._roles.items()} | {t.label: t.role for t in self.targets}
         self.roles = role_table([roles[label] for label in range(len(self.classes))])
-        self.watched = sorted({label for target in self.targets for label in (target.label, *target.like)})
+        ridden = self.with_role(Role.BICYCLE) if Role.RIDER in wanted.values() else []
+        self.watched = sorted({*ridden, *(label for target in self.targets for label in (target.label, *target.like))})
         if "mask" in options.labels and len(self.classes) > IGNORE:
             raise InputError(f"{self.at}: {len(self.classes)} classes, but a mask holds at most {IGNORE}. Set label.")
 
     def with_role(self, *roles: Role) -> list[int]:
-        return [label for label in range(len(self.classes)) if self.roles[label] in roles]
+        return [label for label, role in enumerate(self.roles[: len(self.classes)].tolist()) if role in roles]
 
     def class_name(self, target: Target) -> str:
         """Before `label` merged it with others."""

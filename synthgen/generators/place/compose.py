@@ -8,7 +8,7 @@ import numpy as np
 
 from synthgen.generators.place.cast import Target
 from synthgen.generators.place.cutout import BODY, MARGIN, SUPPORT, Cutout
-from synthgen.generators.place.optics import light_on
+from synthgen.generators.place.optics import RESAMPLING_BLUR, light_on
 from synthgen.generators.place.people import dressed
 from synthgen.generators.place.regions import Box, Flags
 from synthgen.generators.place.roles import Role
@@ -18,7 +18,7 @@ from synthgen.sample import Floats, Pixels
 
 _FOLLOWS_LIGHT, _FOLLOWS_TINT = 0.6, 0.4  # the ground's colour is partly its own, and only partly the light's
 _LEAST_CONTRAST = 36  # grey levels between a sign's black and white, so that it can be read
-_RESAMPLING_BLUR = 0.45  # in pixels
+_SHARPENING = 4  # of an unsharp mask, for each square pixel of blur too many
 
 
 @dataclass(frozen=True)
@@ -85,18 +85,21 @@ def paint(image: Pixels, scene: Scene, insert: Insert, hidden: Flags, levels: Fl
     colours = cv2.transform(colours, np.c_[np.diag(gain), offset])
 
     scale, own = insert.body.height / insert.cutout.height, insert.cutout.optics
-    lacking = optics.blur**2 - (own.blur * scale) ** 2 - _RESAMPLING_BLUR**2
-    if lacking > 0.1:
-        colours, alpha = (cv2.GaussianBlur(values, (0, 0), math.sqrt(lacking)) for values in (colours, alpha))
-    if (lacking := optics.noise**2 - (own.noise * float(gain[1]) * min(scale, 1 / scale)) ** 2) > 0.1:
-        colours += math.sqrt(lacking) * rng.standard_normal((*alpha.shape, 1), np.float32)
+    too_sharp = optics.blur**2 - (own.blur * scale) ** 2 - RESAMPLING_BLUR**2
+    if too_sharp > 0.1:
+        colours, alpha = (cv2.GaussianBlur(values, (0, 0), math.sqrt(too_sharp)) for values in (colours, alpha))
+    if (too_clean := optics.noise**2 - (own.noise * float(gain[1]) * min(scale, 1 / scale)) ** 2) > 0.1:
+        colours += math.sqrt(too_clean) * rng.standard_normal((*alpha.shape, 1), np.float32)
 
     shown = insert.window & scene.frame
     inner = shown.within(insert.window).at
     alpha = alpha[inner] * ~hidden
-    image[shown.at] = cv2.blendLinear(
-        cv2.convertScaleAbs(cv2.max(colours[inner], 0)), image[shown.at], alpha, 1 - alpha
-    )
+    joined = cv2.blendLinear(cv2.convertScaleAbs(cv2.max(colours[inner], 0)), image[shown.at], alpha, 1 - alpha)
+    if too_sharp < 0:  # sharpened across the seam, as a camera would have
+        amount = min(-_SHARPENING * too_sharp, 1.3)
+        sharper = cv2.addWeighted(joined, 1 + amount, cv2.GaussianBlur(joined, (3, 3), 0), -amount, 0)
+        cv2.copyTo(sharper, cv2.dilate((alpha > 0.4).view(np.uint8), None) & ~hidden, joined)
+    image[shown.at] = joined
 
 
 def _lighting(scene: Scene, insert: Insert, levels: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -14,6 +14,7 @@ from synthgen.generators.place.labels import Placed
 from synthgen.generators.place.layout import ROWS, Layout
 from synthgen.generators.place.model import Model
 from synthgen.generators.place.optics import light_on
+from synthgen.generators.place.options import Place
 from synthgen.generators.place.regions import Box, Flags
 from synthgen.generators.place.roles import PEOPLE, Role
 from synthgen.generators.place.scene import Scene
@@ -30,8 +31,9 @@ _SMALLEST = 8  # pixels high
 class Director:
     """Of one frame. What it works out is kept for the frame's next copy."""
 
-    def __init__(self, sample: Sample, cast: Cast, model: Model, is_random: bool) -> None:
-        self.image, self.cast, self.model, self.is_random = sample.image, cast, model, is_random
+    def __init__(self, sample: Sample, cast: Cast, model: Model, options: Place) -> None:
+        self.image, self.cast, self.model = sample.image, cast, model
+        self.is_random, self._shortest = options.where == "random", options.min_height
         watched = sorted({*cast.watched, *cast.with_role(*PEOPLE)})
         self.scene = scene = Scene(cast.relabelled(sample), cast.roles, watched)
         self.layout = Layout.of(scene)
@@ -65,7 +67,7 @@ class Director:
             top, sizes = self.layout.ground_top, where.sizes
             people = [spot for spot in self._whole_people if target.role in PEOPLE and sizes.explains(spot, top, 1.6)]
             rise = sizes.rise(people, top)
-            self._maps[key] = where.chances(self.layout, rise, tallest).cumsum(), rise
+            self._maps[key] = where.chances(self.layout, rise, self._shortest, tallest).cumsum(), rise
         return self._maps[key]
 
     def _position(
@@ -87,10 +89,11 @@ class Director:
         x, bottom, height = round(spot.x * frame.width), round(spot.y * frame.height), round(spot.height * frame.height)
         if not _SMALLEST <= height <= frame.height:
             return None
+        stance = 1 + height // 12
         if self.is_random:
             x, bottom = int(rng.integers(frame.width)), int(rng.integers(height, frame.height + 1))
         elif not (
-            scene.ground_share(Box(x - 1, bottom - 2, x + 1, bottom + 2)) == 1
+            scene.ground_share(Box(x - stance, bottom - 2, x + stance, bottom + 2)) == 1
             if target.stands
             else scene.is_roadside(x, bottom + round(POLE * height), height)
         ):
@@ -98,7 +101,7 @@ class Director:
         cutout = self._suited(shelf, Box(x, bottom - height, x + 1, bottom), rng)
         insert = posed(target, cutout, x, bottom, height, rng)
         window = insert.window & frame
-        if not (insert.body & frame).area or not self._has_room(insert, placed):
+        if not insert.body.meets(frame) or not self._has_room(insert, placed):
             return None
         hidden = np.zeros((window.height, window.width), bool)
         if not self.is_random:
@@ -119,15 +122,13 @@ class Director:
         if insert.target.stands and not self.is_random and scene.ground_share(insert.contact) < 1:
             return False
         for region in scene.regions:
-            is_touched = (region.box & insert.window).area > 0
             # Without an outline there is no telling what it hides. A sign shares its place with nothing.
-            if is_touched and (region.pixels is None or not insert.target.stands):
-                return False
-            if is_touched and _collide(body, region.box):
+            may_overlap = region.pixels is not None and insert.target.stands
+            if region.box.meets(insert.window) and (not may_overlap or _collide(body, region.box)):
                 return False
         if not insert.target.stands:
-            return not any((other.window & insert.window).area for other, _ in placed)
-        return not any(_collide(body, other.body) for other, _ in placed)
+            return not any(other.window.meets(insert.window) for other, _ in placed)
+        return not any(body.meets(other.body) and _collide(body, other.body) for other, _ in placed)
 
 
 def _bounded(rng: np.random.Generator) -> float:
@@ -146,4 +147,4 @@ def _shows(insert: Insert, window: Box, hidden: Flags) -> bool:
     body = insert.body & window
     seen = (insert.parts[body.within(insert.window).at] > 0) & ~hidden[body.within(window).at]
     whole = np.count_nonzero(insert.parts[insert.body.within(insert.window).at])
-    return bool(seen.sum() >= (_LEAST_VISIBLE if insert.target.stands else 0.95) * whole)
+    return bool(np.count_nonzero(seen) >= (_LEAST_VISIBLE if insert.target.stands else 0.95) * whole)

@@ -13,6 +13,7 @@ from synthgen.generators.place.roles import Role
 from synthgen.generators.place.scene import WIDEST_PERSON, Scene
 from synthgen.sample import ATTRIBUTES, IGNORE, Objects, Pixels
 
+_NO_CLASS = -1
 Placed = tuple[Insert, Flags]  # with what the scene hides of the part of its window that is in the frame
 
 
@@ -21,21 +22,23 @@ def visible_pieces(scene: Scene, cast: Cast, placed: Sequence[Placed]) -> list[t
     pieces: list[tuple[Region, int]] = []
     for number, (insert, hidden) in enumerate(placed):
         window, target = insert.window & scene.frame, insert.target
-        parts = insert.parts[window.within(insert.window).at] * ~hidden
-        pieces = [(_without(piece, Region(IGNORE, window, parts > 0)), of) for piece, of in pieces]
         supports = cast.with_role(Role.BICYCLE if target.stands else Role.POLE)
+        in_frame = insert.parts[window.within(insert.window).at]
         if target.stands and not supports:
-            parts = np.minimum(parts, BODY)
-        for part, label in ((SUPPORT, supports[0] if supports else IGNORE), (BODY, target.label)):
+            in_frame = np.minimum(in_frame, BODY)
+        parts = in_frame * ~hidden
+        cover = Region(_NO_CLASS, window, parts > 0)
+        pieces = [(_without(piece, cover), of) for piece, of in pieces]
+        for part, label in ((SUPPORT, supports[0] if supports else _NO_CLASS), (BODY, target.label)):
             if (box := Box.around(flags := parts == part, window.left, window.top)).area:
-                is_whole = flags.sum() >= 0.98 * (insert.parts == part).sum()
-                pieces.append((Region(label, box, flags[box.within(window).at], is_flawed=not is_whole), number))
+                is_hidden = np.count_nonzero(flags) < 0.98 * np.count_nonzero(in_frame == part)
+                pieces.append((Region(label, box, flags[box.within(window).at], is_flawed=bool(is_hidden)), number))
     return [(piece, of) for piece, of in pieces if piece.box.area]
 
 
 def _without(region: Region, cover: Region) -> Region:
     """What is left of it. A loose box keeps each side that the cover does not move."""
-    if region.pixels is None or not (region.box & cover.box).area:
+    if region.pixels is None or not region.box.meets(cover.box):
         return region
     covered = cover.over(region.box) & region.pixels
     if not covered.any():
@@ -50,7 +53,7 @@ def _without(region: Region, cover: Region) -> Region:
 def new_mask(mask: Pixels, pieces: Sequence[Region]) -> Pixels:
     mask = mask.copy()
     for piece in pieces:
-        mask[piece.box.at][piece.pixels] = piece.label
+        mask[piece.box.at][piece.pixels] = IGNORE if piece.label == _NO_CLASS else piece.label
     return mask
 
 
@@ -63,7 +66,7 @@ def new_objects(scene: Scene, cast: Cast, pieces: Sequence[Region]) -> Objects:
     left = real
     for piece in pieces:
         left = [_without(region, piece) for region in left]
-    boxed = [piece for piece in pieces if piece.label != IGNORE and cast.roles[piece.label] != Role.POLE]
+    boxed = [piece for piece in pieces if piece.label != _NO_CLASS and cast.roles[piece.label] != Role.POLE]
     regions, known = [*left, *boxed], len(given.labels)
 
     boxes = np.array([region.box for region in regions], np.float32).reshape(-1, 4)
@@ -79,6 +82,8 @@ def new_objects(scene: Scene, cast: Cast, pieces: Sequence[Region]) -> Objects:
             columns["occluded"][row] = True
         if "occlusion" in columns and (is_covered or row >= len(real)):
             columns["occlusion"][row] = max(columns["occlusion"][row], int(is_covered))
+        if "truncated" in columns and row >= len(real):
+            columns["truncated"][row] = region.box.touches_edge_of(scene.frame)
         if "crowd" in columns and known <= row < len(real) and cast.roles[region.label] == Role.PERSON:
             columns["crowd"][row] = real[row].box.width > 1.3 * WIDEST_PERSON * real[row].box.height
 

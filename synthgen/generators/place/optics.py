@@ -9,6 +9,7 @@ import numpy as np
 from synthgen.generators.place.regions import Box, frame_box
 from synthgen.sample import Floats, Pixels
 
+RESAMPLING_BLUR = 0.45  # that a resize adds, in pixels
 _ROWS = 48
 
 

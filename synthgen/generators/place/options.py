@@ -64,6 +64,10 @@ class Place(Derived):
     """Gives a source that has only masks boxes and instances, for the real and inserted objects of these classes."""
     draw_bicycles: Annotated[bool, Field(strict=True)] = True
     """Adds to the bank's riders by seating its people on drawn bicycles."""
+    decoys: Annotated[int, Field(strict=True, ge=0, le=200)] = 0
+    """Doors and posters to paint on a frame's walls, so that an upright patch with a seam does not mean a person."""
+    min_height: Annotated[float, Field(strict=True, ge=0, le=0.9)] = 0
+    """Keeps inserts to places where they are at least this share of the frame's height, or half the largest."""
     min_size: Annotated[int, Field(strict=True, ge=8, le=320)] = 28
     """Cut-outs that are fewer pixels high stay out of the bank."""
 

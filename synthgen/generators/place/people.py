@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgen.generators.place.cutout import BODY, SUPPORT, Cutout, spread
+from synthgen.generators.place.optics import RESAMPLING_BLUR
 from synthgen.sample import Floats
 
 _GARMENTS = ((0.16, 0.53), (0.53, 0.94))  # from the top of the head, as shares of the height
@@ -20,7 +21,7 @@ _TUBES = [(_REAR, _CRANK), (_REAR, (0.04, 0.76, 0)), (_CRANK, _SEAT), (_CRANK, _
 _FINE = 3  # times finer than the cut-out, for thin tubes
 
 
-def _paint(rng: np.random.Generator) -> Floats:
+def drab_colour(rng: np.random.Generator) -> Floats:
     """Mostly dark or drab, as a street's clothes and bicycles are."""
     level, is_vivid = 18 * 11 ** (rng.random() ** 1.5), rng.random() < 0.25
     tint = rng.normal(0, 0.45 if is_vivid else 0.07, 3)
@@ -38,7 +39,7 @@ def dressed(colours: Floats, alpha: Floats, rng: np.random.Generator) -> Floats:
             folds = (grey * (weight / float((grey * alpha[band]).sum()))) ** 0.7
             ends = np.minimum(np.arange(len(grey)), np.arange(len(grey))[::-1]) + 1
             share = np.minimum(ends / (0.04 * rows + 1), 0.9).astype(np.float32)[:, None, None]
-            colours[band] += share * (folds[..., None] * _paint(rng) - colours[band])
+            colours[band] += share * (folds[..., None] * drab_colour(rng) - colours[band])
     return colours
 
 
@@ -70,14 +71,12 @@ class _Sketch:
         self.stroke(hub + (_WHEEL - 0.05) * circle, 0.015, rim)
         self.stroke(hub + (_WHEEL - 0.02) * circle, 0.035, tyre)
 
-    def limb(
-        self, layer: Floats, start: NDArray[np.float64], end: NDArray[np.float64], rows: tuple[float, float]
-    ) -> None:
-        """The rows of a person's layer between two heights, sheared and stretched to run from `start` to `end`."""
+    def limb(self, layer: Floats, ends: NDArray[np.float64], rows: tuple[float, float]) -> None:
+        """The rows of a person's layer between two heights, sheared and stretched to run between two points."""
         weights = layer[round(min(rows)) : round(max(rows)) + 1, :, 3].sum(axis=0) + 1e-6
         middle = float(np.average(np.arange(len(weights)), weights=weights))
         before = np.array([(middle, rows[0]), (middle + 1, rows[0]), (middle, rows[1])], np.float32)
-        after = np.array([start, start + (_FINE, 0), end], np.float32)  # noqa: RUF005
+        after = np.array([ends[0], np.add(ends[0], (_FINE, 0)), ends[1]], np.float32)
         kept = np.zeros_like(layer)
         band = slice(max(0, round(min(rows)) - 1), round(max(rows)) + 2)
         kept[band] = layer[band]
@@ -88,10 +87,10 @@ class _Sketch:
 
 def on_bicycle(person: Cutout, rng: np.random.Generator) -> Cutout:
     """Traffic runs along the road, so most are seen from ahead or behind."""
-    alpha = person.pixels[..., 3] / np.float32(255)
+    alpha = person.pixels[..., 3].astype(np.float32) / 255
     colours = dressed(person.pixels[..., :3].astype(np.float32), alpha, rng)
     layer = np.dstack([colours * alpha[..., None], alpha])[:, :: rng.choice([1, -1])]
-    heading = rng.normal(0, 0.35) if rng.random() < 0.75 else rng.uniform(-1.6, 1.6)
+    heading = rng.normal(0, 0.25) if rng.random() < 0.85 else rng.uniform(-1.6, 1.6)
     is_leaving = rng.random() < 0.6
     sketch = _Sketch(_FINE * person.height / _PERSON, math.pi - heading if is_leaving else heading)
     rows, phase, lean = len(layer) - 1, rng.uniform(0, 2 * math.pi), rng.uniform(0.15, 0.6)
@@ -104,16 +103,16 @@ def on_bicycle(person: Cutout, rng: np.random.Generator) -> Cutout:
         hip = np.add(_SEAT, (0, 0.06, 0.08 * side))
         knee = (hip + pedal) / 2 + (0.2 + 0.08 * side * math.sin(phase), 0.05, 0.04 * side)
         one = _one_leg(layer, side)
-        sketch.limb(one, *sketch.at([knee, pedal]), (0.75 * rows, rows))
-        sketch.limb(one, *sketch.at([hip, knee]), ((_HIP - 0.02) * rows, 0.77 * rows))
+        sketch.limb(one, sketch.at([knee, pedal]), (0.75 * rows, rows))
+        sketch.limb(one, sketch.at([hip, knee]), ((_HIP - 0.02) * rows, 0.77 * rows))
 
     def body() -> None:
         for side in (1, -1):
             shoulder = _SEAT + (1 - _SHOULDER / _HIP) * torso + (0, -0.03, (breadth / 2 - 0.06) * side)
             sketch.stroke([shoulder, np.add(_BARS, (0, 0.03, 0.24 * side))], 0.08, shirt, BODY)
-        sketch.limb(layer, *sketch.at([_SEAT + torso, _SEAT]), (0, _HIP * rows))
+        sketch.limb(layer, sketch.at([_SEAT + torso, _SEAT]), (0, _HIP * rows))
 
-    frame, tyre, rim = _paint(rng), np.full(3, rng.uniform(12, 45)), np.full(3, rng.uniform(40, 170))
+    frame, tyre, rim = drab_colour(rng), np.full(3, rng.uniform(12, 45)), np.full(3, rng.uniform(40, 170))
     near = 1 if math.sin(sketch.heading) < 0 else -1
     wheels = [lambda: sketch.wheel(_REAR, 0, tyre, rim), lambda: sketch.wheel(_FRONT, rng.normal(0, 0.12), tyre, rim)]
     wheels[is_leaving]()
@@ -125,14 +124,16 @@ def on_bicycle(person: Cutout, rng: np.random.Generator) -> Cutout:
     wheels[not is_leaving]()
     if rng.random() < 0.35:  # a basket or a pannier
         load = np.array((-0.3, 0.62, rng.choice([-0.13, 0, 0.13])) if is_leaving else (0.8, 0.88, 0))
-        sketch.stroke([load - (0.06, 0, 0.05), load + (0.06, 0, 0.05)], 0.24, 0.6 * _paint(rng))  # noqa: RUF005
+        sketch.stroke([load - (0.06, 0, 0.05), load + (0.06, 0, 0.05)], 0.24, 0.6 * drab_colour(rng))  # noqa: RUF005
 
     small = cv2.resize(sketch.paint, None, fx=1 / _FINE, fy=1 / _FINE, interpolation=cv2.INTER_AREA)
     alpha = small[..., 3].clip(0, 1)
     colours = small[..., :3] + (1 - alpha[..., None]) * spread(small[..., :3] / (alpha[..., None] + 1e-6), alpha, 1)
     pixels = np.dstack([colours, 255 * alpha]).round().clip(0, 255).astype(np.uint8)
     parts = sketch.parts[_FINE // 2 :: _FINE, _FINE // 2 :: _FINE]
-    return replace(person, pixels=pixels, parts=parts, origin=f"{person.origin} on a drawn bicycle").trimmed()
+    optics = person.optics._replace(blur=math.hypot(person.optics.blur, RESAMPLING_BLUR))
+    origin = f"{person.origin} on a drawn bicycle"
+    return replace(person, pixels=pixels, parts=parts, origin=origin, optics=optics).trimmed()
 
 
 def _handlebars(sketch: _Sketch, rng: np.random.Generator) -> None:

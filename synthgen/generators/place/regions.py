@@ -26,19 +26,19 @@ class Box(NamedTuple):
 
     @property
     def width(self) -> int:
-        return max(0, self.right - self.left)
+        return self.right - self.left
 
     @property
     def height(self) -> int:
-        return max(0, self.bottom - self.top)
+        return self.bottom - self.top
 
     @property
     def area(self) -> int:
-        return self.width * self.height
+        return (self.right - self.left) * (self.bottom - self.top)
 
     @property
     def at(self) -> tuple[slice, slice]:
-        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+        return slice(self.top, self.bottom), slice(self.left, self.right)
 
     def grown(self, margin: int) -> "Box":
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
@@ -48,7 +48,17 @@ class Box(NamedTuple):
         return Box(self.left - outer.left, self.top - outer.top, self.right - outer.left, self.bottom - outer.top)
 
     def __and__(self, other: "Box") -> "Box":
-        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+        """Without width or height if they do not meet."""
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        return Box(left, top, max(left, min(self.right, other.right)), max(top, min(self.bottom, other.bottom)))
+
+    def touches_edge_of(self, frame: "Box") -> bool:
+        return self.grown(1) & frame != self.grown(1)
+
+    def meets(self, other: "Box") -> bool:
+        return (
+            self.left < other.right and other.left < self.right and self.top < other.bottom and other.top < self.bottom
+        )
 
 
 @dataclass(frozen=True)

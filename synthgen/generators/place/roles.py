@@ -19,6 +19,7 @@ class Role(IntEnum):
     VEHICLE = 6
     SIGN = 7
     POLE = 8
+    WALL = 9
 
 
 PEOPLE = (Role.PERSON, Role.RIDER)
@@ -34,6 +35,7 @@ _NAMES = {
     "truckbus motorcyclescooter",
     Role.SIGN: "sign trafficsign roadsign streetsign signsymbol stopsign "
     "prohibitory danger mandatory warning regulatory",
+    Role.WALL: "building wall house facade construction",
     Role.POLE: "pole columnpole polegroup post utilitypole trafficlight",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}

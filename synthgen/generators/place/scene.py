@@ -13,11 +13,12 @@ from synthgen.sample import Pixels, Sample
 
 WIDEST_PERSON, _NARROWEST_PERSON, _WIDEST_HEAD = 0.6, 0.2, 0.24  # as shares of the height
 _MOST_HIDDEN_OUTLINE = 0.12
+_IS_GROUND = np.isin(range(len(Role)), (Role.ROAD, Role.PAVEMENT))
 _SLENDER = ((Role.PERSON, Role.BICYCLE), (Role.SIGN, Role.POLE))  # ranges of roles that hang together
 
 
 def is_ground(roles: Pixels) -> Flags:
-    return (roles == Role.ROAD.value) | (roles == Role.PAVEMENT.value)
+    return _IS_GROUND.take(roles)
 
 
 class Scene:
@@ -37,7 +38,8 @@ class Scene:
         """1 where no mask can say."""
         if self.roles is None or not self.has_ground:
             return 1
-        return float(is_ground(self.roles[box.at]).mean()) if (box := box & self.frame).area else 0
+        flags = is_ground(self.roles[(box & self.frame).at])
+        return np.count_nonzero(flags) / max(flags.size, 1)
 
     def is_roadside(self, x: int, foot: int, reach: int) -> bool:
         if self.roles is None:
@@ -54,20 +56,22 @@ class Scene:
         if self.roles is not None and self.sample.mask is not None and self.has_ground and foot < self.frame.bottom:
             wider = window.grown(window.width // 2 + 2)
             around = Box(wider.left, window.top, wider.right, foot + 1) & self.frame
+            if (lower := window & self.frame._replace(top=foot)).area and has_room:
+                front[lower.within(window).at] = ~is_ground(self.roles[lower.at])
             if (both := around & window).area:
                 reaching = _reaching_last_row(self.sample.mask[around.at], self.roles[around.at], has_room)
                 front[both.within(window).at] = reaching[both.within(around).at]
         has_instances = self.sample.objects is not None and self.sample.objects.instances is not None
         for region in self.regions:
-            is_one = has_instances or self.roles is None or self.table[region.label] != Role.VEHICLE
-            if is_one and region.box.bottom > foot and (region.box & window).area:
-                front |= region.over(window)
+            if region.box.bottom > foot and region.box.meets(window):
+                is_one = has_instances or self.roles is None or self.table[region.label] != Role.VEHICLE
+                front |= region.over(window) & is_one
         return front
 
     def flaw(self, region: Region) -> str | None:
         """Why this is not one whole object."""
         box, role = region.box, self.table[region.label]
-        if box.grown(1) & self.frame != box.grown(1) or not box.area:
+        if box.touches_edge_of(self.frame) or not box.area:
             return "truncated"
         if region.is_flawed:
             return "occluded"

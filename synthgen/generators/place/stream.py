@@ -14,6 +14,7 @@ from synthgen.generators.derived import DerivedStream
 from synthgen.generators.place.bank import offered
 from synthgen.generators.place.cast import Cast
 from synthgen.generators.place.compose import Insert, paint, shade_ground
+from synthgen.generators.place.decoys import add_decoys
 from synthgen.generators.place.director import Director
 from synthgen.generators.place.fit import Fitting
 from synthgen.generators.place.labels import new_mask, new_objects, visible_pieces
@@ -25,7 +26,7 @@ from synthgen.sample import Sample
 from synthgen.seeds import digest
 
 VERSION = 1
-_SAMPLING_OPTIONS = {"count", "counts", "balance", "where", "source", "bank"}
+_SAMPLING_OPTIONS = {"count", "counts", "balance", "where", "decoys", "min_height", "source", "bank"}
 
 _log = logging.getLogger(__name__)
 
@@ -79,10 +80,12 @@ class PlacedFrames(DerivedStream):
 
     def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
         if self._director is None or self._director.image is not sample.image:
-            self._director = Director(sample, self.cast, self.model, self.options.where == "random")
+            self._director = Director(sample, self.cast, self.model, self.options)
         scene, wanted = self._director.scene, self._wanted(rng)
         placed = self._director.arrange(wanted, rng)
         image, sun = sample.image.copy(), rng.uniform(-1, 1)
+        if placed:
+            add_decoys(image, scene, self._director.layout, self.options.decoys, rng)
         for insert, _ in placed:
             if insert.target.stands:
                 shade_ground(image, scene, insert, sun, rng)

@@ -17,12 +17,13 @@ POLE = 3.2  # times the height of its sign
 
 # What is believed before any example is seen, so that a class with few or none still goes somewhere sensible.
 _BELIEFS = {
-    Role.PERSON: {"size": -2.0, "size2": -1.0, "pavement": 2.0, "into_road": -1.0, "off_road": -0.5},
-    Role.RIDER: {"size": -1.5, "size2": -1.0, "pavement": -4.0, "aside": -0.5, "off_road": -2.0},
+    Role.PERSON: {"size": -2.0, "size2": -1.0, "pavement": 2.0, "into_road": -2.0, "off_road": -0.5},
+    Role.RIDER: {"size": -2.5, "size2": -1.0, "pavement": -4.0, "aside": -0.5, "into_road": 0.3, "off_road": -2.0},
     Role.SIGN: {"row2": -1.0, "aside2": -0.5, "off_road": -0.5},
     Role.OTHER: {"size": -1.5, "size2": -1.0, "off_road": -1.0},
 }
-_BELIEF_WEIGHT, _ALTERNATIVES = 4.0, 200
+_BELIEF_WEIGHT = 25.0  # in examples. A drive shows each object many times, so a few dozen say little.
+_ALTERNATIVES = 200
 # Perspective: a camera 1.5 m up sees a person 1.15 times as tall as their feet are below the horizon.
 _STANDING_LAW, _STANDING_DOUBT = (1.15, 0.48, 0.7), (0.4, 0.1, 0.3)
 _HANGING_LAW, _HANGING_DOUBT = (-3.0, 1.0, -1.0), (2.0, 2.0, 2.0)
@@ -98,10 +99,11 @@ class Where:
     sizes: Sizes
     weights: dict[str, float]
 
-    def chances(self, layout: Layout, rise: float, tallest: float) -> Floats:
+    def chances(self, layout: Layout, rise: float, shortest: float, tallest: float) -> Floats:
         """Relative, for each cell. All are 0 where the frame has no plausible place."""
         heights, allowed = _open_cells(self.sizes, layout, rise)
-        if not (allowed := allowed & (heights <= tallest)).any():
+        shortest = min(shortest, tallest / 2, self.sizes.extremes[1] / 2)
+        if not (allowed := allowed & (heights >= shortest) & (heights <= tallest)).any():
             return np.zeros_like(heights)
         scores = np.sum([self.weights[name] * cue for name, cue in layout.cues(heights).items()], axis=0)
         return np.exp(np.where(allowed, scores - scores[allowed].max(), -np.inf))
@@ -140,7 +142,7 @@ def _open_cells(sizes: Sizes, layout: Layout, rise: float) -> tuple[Floats, Flag
     heights = sizes.at(x, y + rise, layout.ground_top).astype(np.float32)
     allowed = (heights >= sizes.extremes[0]) & (heights <= sizes.extremes[1])
     if layout.roles is not None:
-        is_clear = (layout.roles == Role.OTHER.value) | (layout.roles == Role.POLE.value)
+        is_clear = np.isin(layout.roles, (Role.OTHER, Role.POLE, Role.WALL))
         allowed &= is_ground(layout.roles) if sizes.stands else is_clear
     if not sizes.stands:
         feet = ((y + POLE * heights) * ROWS).astype(int).clip(0, ROWS - 1)
