@@ -18,7 +18,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from platformdirs import user_cache_path
 from playwright.sync_api import Browser, sync_playwright
+
+from synthgen.store.project import Project
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 PAINTED = """async () => {
@@ -33,6 +36,14 @@ def synthgen(*words: str) -> tuple[float, float]:
     subprocess.run(["synthgen", *words], check=True, stdout=subprocess.DEVNULL)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.monotonic() - started, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def afresh(recipe: Path, run: Callable[[], tuple[float, float]]) -> tuple[float, float]:
+    """Without the signs that an earlier preview kept."""
+    project = Project.find(recipe)
+    kept = project.scratch("previewed") if project else user_cache_path("synthgen") / "previewed"
+    shutil.rmtree(kept, ignore_errors=True)
+    return run()
 
 
 def opening(browser: Browser, file: Path) -> tuple[float]:
@@ -59,7 +70,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for words in map(shlex.split, arguments.preview):
             (run := partial(synthgen, "preview", *words, "--out", scratch))()
-            row(f"Preview of {Path(words[0]).stem}", run, arguments.rounds)
+            row(f"Preview of {Path(words[0]).stem}", partial(afresh, Path(words[0]), run), arguments.rounds)
+            row("The same again", run, arguments.rounds)
         for dataset in arguments.report:
             file = Path(scratch, "report.html")
             row(f"Report of {dataset}", partial(synthgen, "report", dataset, "--out", str(file)), arguments.rounds)

@@ -79,6 +79,8 @@ def test_filters_overlays_and_the_viewer(report, flat_streets, opened, read_samp
 
     page.get_by_label("before and after").check()
     assert page.locator(".tile .before").count() == tiles.count()
+    assert page.locator(".tile .layer").count() == 0
+    page.get_by_label("mask").check()
     tiles.first.click()
     assert page.locator("#views figure").count() == 3
     assert "images/0.png" in page.inner_text("#facts")
@@ -129,13 +131,15 @@ def test_boxes_lie_on_their_objects_and_names_stay_text(report, opened, cli, wri
             }
         )
     )
-    metrics = {"map": {MARKUP: 0.5}, "conditions": {MARKUP: {"map": {"a": 0.25}}}, MARKUP: {MARKUP: MARKUP}}
+    metrics = {"ap": {MARKUP: 0.5}, "conditions": {MARKUP: {"ap": {"a": 0.25}}}, MARKUP: {MARKUP: MARKUP}}
     write("out/evaluation/detection/metrics.json", json.dumps(metrics | {"setup": {MARKUP: MARKUP}}))
     cli("report", "out", "--out", "page.html")
     page = opened()
     assert page.locator("[name=class] option").all_text_contents() == ["all", MARKUP, "__proto__"]
     for section in ("splits", "legend", "grid", "classes", "evaluation"):
         assert MARKUP in page.text_content(f"#{section}")
+
+    assert page.locator("#evaluation .bar b").all_inner_texts() == ["50.0%", "25.0%"]
 
     frames = page.locator(".tile .frame").all()
     drawn = [(frame.bounding_box(), frame.locator(".box").bounding_box()) for frame in frames]

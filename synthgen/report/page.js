@@ -108,6 +108,10 @@ function addFilter(name, values, valuesOf, textOf) {
 function addSwitch(name, checked) {
   const onchange = ({ target }) => {
     switchedOn[target.checked ? "add" : "delete"](name);
+    // A tint on one side only would pass for the change.
+    if (name === BEFORE && target.checked) {
+      for (const other of byId("switches").querySelectorAll(":checked")) if (other !== target) other.click();
+    }
     refilter(shownRows);
   };
   if (checked) switchedOn.add(name);
