@@ -51,6 +51,17 @@ def evaluate(
         list[str] | None, typer.Option("--arm", metavar="NAME", show_default="all", help="Train this arm. Repeatable.")
     ] = None,
     one_class: Annotated[bool, typer.Option("--one-class", help="Detect boxes whatever their class.")] = False,
+    epsilons: Annotated[
+        list[int] | None,
+        typer.Option(
+            "--epsilon",
+            metavar="N",
+            min=1,
+            max=255,
+            show_default="those of the recipe's adversarial generators",
+            help="Attack each trained classifier afresh, by N levels of 255. Repeatable.",
+        ),
+    ] = None,
     settings: Settings = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write the dataset and results here, and leave DVC alone.")
@@ -115,6 +126,7 @@ def evaluate(
         ("--features", features and task is not CLASSIFICATION, "is for classification"),
         ("--backbone", backbone and task is CLASSIFICATION, "is for segmentation and detection. Try --model"),
         ("--one-class", one_class and task is not DETECTION, "is for detection"),
+        ("--epsilon", epsilons and task is not CLASSIFICATION, "is for classification"),
         ("--arm", arms and model, "does not go with --model, which trains on the whole split"),
     ):
         if is_misplaced:
@@ -133,6 +145,7 @@ def evaluate(
         backbone=backbone or BACKBONE,
         side=size,
         one_class=one_class,
+        epsilons=epsilons or [],
         save_model=save_model,
         workers=workers or cores(),
         device=checked_device(device),

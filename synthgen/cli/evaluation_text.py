@@ -7,6 +7,7 @@ from synthgen.evaluate.report import ArmScore, Comparison, Findings, Quality, Re
 from synthgen.evaluate.request import CLASSIFICATION, TASKS
 
 _WORST, _MOST_ADDED = 5, 3
+_MOST_COLUMNS = 3  # more conditions get a table of their own
 _VERDICTS = {
     "helps": "helps",
     "hurts": "hurts",
@@ -16,7 +17,7 @@ _VERDICTS = {
 
 
 def summary(report: Report) -> str:
-    sections, task = [_heading(report), _arms(report)], TASKS[report.task]
+    sections, task = [_heading(report), _arms(report), _conditions(report)], TASKS[report.task]
     for name, found in report.conditions.items():
         if len(report.conditions) > 1:
             sections.append(iter([f"On {name}, {_images(found.test_images, found.test_groups)}:"]))
@@ -42,7 +43,7 @@ def _heading(report: Report) -> Iterator[str]:
 
 def _arms(report: Report) -> Iterator[str]:
     metric, also = TASKS[report.task].metric, next(iter(report.arms.values())).also
-    conditions = report.conditions if len(report.conditions) > 1 else {}
+    conditions = report.conditions if 1 < len(report.conditions) <= _MOST_COLUMNS else {}
     rows = [
         ("Arm", metric.title() if metric.islower() else metric, "Spread (sd)", "Range", *also, *conditions, "Trains on")
     ]
@@ -53,6 +54,12 @@ def _arms(report: Report) -> Iterator[str]:
         ]
         rows.append((name, f"{arm.score:.1%}", _or_dash(arm.spread, ".1%"), span, *further, arm.trains_on))
     return _table(rows, f"<{'>' * (len(rows[0]) - 2)}<")
+
+
+def _conditions(report: Report) -> Iterator[str]:
+    if len(report.conditions) > _MOST_COLUMNS:
+        rows = [(name, *map(_with_spread, found.arms.values())) for name, found in report.conditions.items()]
+        yield from _table([("Tested on", *report.arms), *rows], "<" + ">" * len(report.arms))
 
 
 def _with_spread(arm: ArmScore) -> str:

@@ -22,10 +22,12 @@ ADAPTING = {
 class Arm(NamedTuple):
     ingredients: tuple[Ingredient, ...]
     adapts_by: tuple[str, ...] = ()  # how it learns from unlabelled frames
+    attacked_by: int = 0  # the epsilon of attacks on each batch that it learns from
 
     @property
     def parts(self) -> list[str]:
-        return [*map(str, self.ingredients), *self.adapts_by]
+        attacks = [f"fresh attacks of {self.attacked_by}/255"] if self.attacked_by else []
+        return [*map(str, self.ingredients), *self.adapts_by, *attacks]
 
     def __str__(self) -> str:
         return ", ".join(self.parts)

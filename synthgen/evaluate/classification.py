@@ -50,8 +50,11 @@ class Classification(Learner):
         return max(_LEAST_POOLED, super().most_pooled(steps))
 
     def loss(self, network: nn.Module, pool: Pool, rng: np.random.Generator, device: str, rows: Ids) -> Tensor:
-        logits = network(as_input(self._images(pool, rows), device))
-        return nn.functional.cross_entropy(logits, torch.from_numpy(pool.labels[rows]).to(device), label_smoothing=0.1)
+        return self.loss_on(network, self.images(pool, rows), pool.labels[rows], device)
+
+    def loss_on(self, network: nn.Module, images: Pixels, labels: Ids, device: str) -> Tensor:
+        logits = network(as_input(images, device))
+        return nn.functional.cross_entropy(logits, torch.from_numpy(labels).to(device), label_smoothing=0.1)
 
     def answers(self, network: nn.Module, test: Pool, device: str) -> Answers:
         return np.concatenate([batch.argmax(1) for batch in self.outputs(network, test, np.arange(len(test)), device)])
@@ -64,7 +67,7 @@ class Classification(Learner):
 
     def outputs(self, network: nn.Module, pool: Pool, rows: Ids, device: str) -> Iterator[Floats]:
         for start in range(0, len(rows), self.task.batch):
-            yield infer(network, self._images(pool, rows[start : start + self.task.batch]), device)
+            yield infer(network, self.images(pool, rows[start : start + self.task.batch]), device)
 
-    def _images(self, pool: Pool, rows: Ids) -> Pixels:
+    def images(self, pool: Pool, rows: Ids) -> Pixels:
         return np.stack([resized(pool.image(row), self.model.side) for row in rows.tolist()])

@@ -20,8 +20,9 @@ from synthgen.evaluate.pool import Pool
 from synthgen.evaluate.reference import Reference
 from synthgen.evaluate.report import Comparison, Findings
 from synthgen.evaluate.request import SEGMENTATION, Request
+from synthgen.evaluate.robustness import Trial, UnderAttack, hardening, with_hardened
 from synthgen.evaluate.scores import Answers, Predictions
-from synthgen.evaluate.training import Learner, Model, Run, Trainer
+from synthgen.evaluate.training import Learner, Loss, Model, Run, Trainer
 from synthgen.recipe.model import Ingredient
 from synthgen.sources.bad_files import some
 
@@ -46,6 +47,7 @@ class Outcome:
 class Experiment:
     dataset: Dataset
     test: HeldOut
+    trial: Trial
     request: Request
     scratch: Path
     progress: Progress
@@ -57,7 +59,8 @@ class Experiment:
         return self.scratch / "weights"
 
     def compare_arms(self, backbone: "Pretrained | None") -> Outcome:
-        arms = chosen(arms_of(self.dataset.recipe, self.dataset.task, self._with_domains()), self.request.arms)
+        recipe, request = self.dataset.recipe, self.request
+        arms = chosen(with_hardened(arms_of(recipe, request.task, self._with_domains()), recipe, request), request.arms)
         trainer = self._trainer(self._learner(backbone), arms.values())
 
         def compare(predictions: Predictions) -> list[Comparison]:
@@ -79,7 +82,7 @@ class Experiment:
             self.notes.append(f"{names}, so the model got a new head, and '{BEFORE}' scores its features alone.")
         model = model.with_head(taught, keep)
         baseline, everything = next(iter(arms_of(recipe, self.dataset.task).values())), Arm(whole_split(recipe))
-        trainer = self._trainer(Classification(model), [everything] if keep else [everything, baseline])
+        trainer = self._trainer(self._classification(model), [everything] if keep else [everything, baseline])
         before = predict_before(model, trainer, self._shares(baseline), self.progress)
         predictions = self._predictions(trainer, {BEFORE: before[None]} | self._train(trainer, {AFTER: everything}))
         start = "nothing: the model as it is" if keep else f"{baseline} (linear head only)"
@@ -87,10 +90,13 @@ class Experiment:
         compare = partial(before_and_after, truth=truth, known=model.known, taught=taught)
         return Outcome(model, predictions, {BEFORE: start, AFTER: str(everything)}, compare)
 
+    def _classification(self, model: Model) -> Classification:
+        return UnderAttack(model, self.trial) if self.trial.threats else Classification(model)
+
     def _learner(self, backbone: "Pretrained | None") -> Learner:
         classes, side = self.dataset.classes, self.request.side or self.request.task.side
         if backbone is None:
-            return Classification(Reference(classes, side))
+            return self._classification(Reference(classes, side))
         from synthgen.evaluate.dense import Dense
         from synthgen.evaluate.detection import Detection
         from synthgen.evaluate.segmentation import Segmentation
@@ -124,7 +130,8 @@ class Experiment:
         return Trainer(learner, train, test, schedule.steps, schedule.learning_rate, seed, device)
 
     def _train(self, trainer: Trainer, arms: Mapping[str, Arm]) -> dict[str, Answers]:
-        lessons, seeds = {}, range(self.request.schedule.seeds)
+        seeds = range(self.request.schedule.seeds)
+        lessons: dict[str, Callable[..., Loss]] = {}
         if adapting := {name: arm.adapts_by for name, arm in arms.items() if arm.adapts_by}:
             from synthgen.evaluate.adaptation import Adaptation
 
@@ -132,6 +139,7 @@ class Experiment:
             examples = self.dataset.read(self._unlabelled, trainer.learner.most_pooled(trainer.steps))
             frames = self._pool("unlabelled", trainer.learner, examples)
             lessons = {name: partial(Adaptation, frames, methods) for name, methods in adapting.items()}
+        lessons |= {name: partial(hardening, arm.attacked_by) for name, arm in arms.items() if arm.attacked_by}
         saved = list(arms)[-1], 0
         runs = [
             Run(self._shares(arm), seed, self.weights if (name, seed) == saved else None, lessons.get(name))

@@ -4,11 +4,13 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import nn
 
 from synthgen.component import Progress
 from synthgen.evaluate.classification import Classification
-from synthgen.evaluate.pool import Ids, Pool
+from synthgen.evaluate.pool import Ids
 from synthgen.evaluate.report import Comparison
 from synthgen.evaluate.scores import Predictions
 from synthgen.evaluate.training import Trainer, repeatable
@@ -29,28 +31,25 @@ def predict_before(model: "Pretrained", trainer: Trainer, baseline: dict[Ingredi
     rows = np.arange(0) if model.known else np.unique(train.draw(baseline, PROBE_SAMPLES, rng))
     with repeatable(rng), progress("Scoring the model as it is", len(rows) + len(test)) as advance:
         network = model.with_head((), keep=True).network().to(trainer.device)
-
-        def run(pool: Pool, rows: Ids, readout: Floats | None = None) -> Floats:
-            batches = []
-            for batch in Classification(model).outputs(network, pool, rows, trainer.device):
-                batches.append(batch if readout is None else _with_bias(batch) @ readout)
-                advance(len(batch))
-            return np.concatenate(batches)
-
-        readout = None if model.known else _ridge(run(train, rows), train.labels[rows], len(model.classes))
-        return run(test, np.arange(len(test)), readout).argmax(1)
-
-
-def _with_bias(features: Floats) -> Floats:
-    return np.pad(features, ((0, 0), (0, 1)), constant_values=1)
+        if not model.known:
+            features = np.concatenate([*Classification(model).outputs(network, train, rows, trainer.device)])
+            network = nn.Sequential(
+                network, _ridge(features, train.labels[rows], len(model.classes)).to(trainer.device)
+            )
+            advance(len(rows))
+        answers = trainer.learner.answers(network, test, trainer.device)
+        advance(len(test))
+        return answers
 
 
-def _ridge(features: Floats, labels: Ids, classes: int) -> Floats:
-    """Least squares to one-hot labels, with the bias as the last row. The penalty does not depend on the scale."""
+def _ridge(features: Floats, labels: Ids, classes: int) -> nn.Linear:
+    """Least squares to one-hot labels. The penalty does not depend on the scale."""
     centred, targets = features - features.mean(0), np.eye(classes)[labels]
     penalty = np.square(centred).sum(1).mean() + 1e-6
     weights = np.linalg.solve(centred.T @ centred + penalty * np.eye(centred.shape[1]), centred.T @ targets)
-    return np.vstack([weights, targets.mean(0) - features.mean(0) @ weights]).astype(np.float32)
+    head, bias = nn.Linear(*weights.shape), targets.mean(0) - features.mean(0) @ weights
+    head.load_state_dict({"weight": torch.from_numpy(weights.T), "bias": torch.from_numpy(bias)})
+    return head
 
 
 def before_and_after(

@@ -50,6 +50,7 @@ class Request:
     backbone: str
     side: int | None
     one_class: bool
+    epsilons: list[int]  # of fresh attacks. Empty means the recipe's.
     save_model: Path | None
     workers: int
     device: str

@@ -19,6 +19,7 @@ from synthgen.evaluate.quality import measure_quality
 from synthgen.evaluate.report import Report, Setup
 from synthgen.evaluate.request import BACKBONE_SIDE, CLASSIFICATION, Request
 from synthgen.evaluate.results import classifier_folder, results_folder, write_results
+from synthgen.evaluate.robustness import trial_of, with_hardened
 from synthgen.evaluate.significance import METHOD
 from synthgen.recipe.model import Recipe
 from synthgen.store.folder import exclusive
@@ -30,7 +31,8 @@ if TYPE_CHECKING:
 def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Progress) -> Report:
     # Whatever the user may have mistyped is opened before the build, which can be long.
     task = request.task
-    chosen(arms_of(recipe, task, whole_split(recipe) if unlabelled_split(recipe, task) else ()), request.arms)
+    arms = arms_of(recipe, task, whole_split(recipe) if unlabelled_split(recipe, task) else ())
+    chosen(with_hardened(arms, recipe, request), request.arms)
     folders = open_test_folders(request.tests, recipe, task, progress)
     save_to = request.save_model or (classifier_folder(target, recipe.name) if request.model else None)
     if (pretrained := _pretrained(request)) and save_to:
@@ -43,15 +45,17 @@ def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Pr
         tuned = pretrained if request.model else None
         test = held_out(dataset, folders, dict.fromkeys([*dataset.classes, *(tuned.known if tuned else ())]))
         shared_drives = refuse_photos(test, dataset, progress)
-        experiment = Experiment(dataset, test, request, Path(scratch), progress)
+        trial = trial_of(recipe, request, test)
+        experiment = Experiment(dataset, test, trial, request, Path(scratch), progress)
         outcome = experiment.fine_tune(tuned) if tuned else experiment.compare_arms(pretrained)
-        model, overall = outcome.model, outcome.findings(outcome.predictions)
+        predictions, attacked = trial.apart(outcome.predictions)
+        model, overall = outcome.model, outcome.findings(predictions)
         if pretrained and save_to:
             facts = {"name": recipe.name, "dataset": built.index.fingerprint, "steps": request.schedule.steps}
             saved = replace(pretrained, classes=model.classes, side=model.side)
             saved.save(experiment.weights, save_to, facts | {"task": task.name, "arm": list(overall.arms)[-1]})
-        apart = {name: outcome.predictions.on(own) for name, own in test.conditions.items()}
-        conditions = {name: outcome.findings(predictions) for name, predictions in apart.items()}
+        apart = {name: predictions.on(own) for name, own in test.conditions.items()} | attacked
+        conditions = {name: outcome.findings(own) for name, own in apart.items()}
         quality = measure_quality(dataset, test, features, request.device, progress) if features else None
     setup = Setup(
         dataset=built.index.fingerprint,
@@ -72,11 +76,11 @@ def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Pr
         comparisons=overall.comparisons,
         conditions=conditions,
         quality=quality,
-        notes=[*test.notes, *shared_drives, *experiment.notes],
+        notes=[*test.notes, *shared_drives, *experiment.notes, *trial.notes],
         results=str(results_folder(target, recipe.name, request)),
         saved_model=str(save_to) if save_to else None,
     )
-    write_results(report, outcome.predictions, versioned=bool(target.versioning))
+    write_results(report, predictions, versioned=bool(target.versioning))
     return report
 
 
