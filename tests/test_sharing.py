@@ -95,6 +95,23 @@ def test_a_colleague_needs_no_outside_data(cli, team, colleague, tmp_path, snaps
         assert "is sound" in cli("verify", "pets").out
 
 
+def test_sources_that_dvc_holds_come_with_a_pull(cli, team, colleague):
+    from dvc.repo import Repo
+
+    shutil.copytree("photos", "data")
+    cli("build", "r.yaml", "--set", "sources.photos.path=data", "--save")
+    with Repo() as repo:
+        repo.add("data")
+        repo.push("data.dvc")
+    assert "not committed: data.dvc" in cli("publish", "r.yaml", "--tag", "v1.0.0", code=2).err
+    git("add", "data.dvc", ".gitignore")
+    git("commit", "-m", "Add data", "--", "data.dvc", ".gitignore")
+    cli("publish", "r.yaml", "--tag", "v1.0.0")
+    with colleague(), Repo() as repo:
+        repo.pull()
+        assert Path("data/cat/0.png").exists() and not repo.reproduce("dvc.yaml")
+
+
 def test_a_recipe_from_outside_the_project(cli, team, colleague, write, snapshot):
     from dvc.repo import Repo
 

@@ -2,6 +2,7 @@
 
 import platform
 from contextlib import suppress
+from functools import cache
 
 from synthgen import __version__
 from synthgen.component import Credited
@@ -25,7 +26,7 @@ _LIBRARIES = (
 
 def credits_of(recipe: Recipe) -> dict[str, Credit]:
     """By stream. A source that is an earlier dataset passes on its own, as `stream/source`."""
-    found = {}
+    found: dict[str, Credit] = {}
     for name, options in recipe.streams.items():
         if not isinstance(options, Credited):
             continue
@@ -39,6 +40,7 @@ def credits_of(recipe: Recipe) -> dict[str, Credit]:
     return found
 
 
+@cache
 def library_versions() -> dict[str, str]:
     from importlib.metadata import PackageNotFoundError, version
 

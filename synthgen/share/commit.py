@@ -48,8 +48,8 @@ class DatasetCommit:
             lock: self._merged_lock(lock, stages.names),
         }
 
-    def make(self, message: str) -> bool:
-        """False if HEAD has it all already."""
+    def make(self, message: str) -> None:
+        """Unless HEAD has it all already. It goes through an index of its own."""
         with tempfile.TemporaryDirectory() as folder:
             apart = Git(self._project.root, {"GIT_INDEX_FILE": str(Path(folder, "index"))})
             apart("read-tree", apart.commit_of("HEAD") or "--empty")
@@ -58,11 +58,9 @@ class DatasetCommit:
             for path, text in self._texts.items():
                 blob = apart("hash-object", "-w", "--stdin", given=text)
                 apart("update-index", "--add", "--cacheinfo", "100644", blob, top + path)
-            if apart.answer("diff", "--cached", "--quiet") is not None:
-                return False
-            apart("commit", "--quiet", "--message", message)
+            if apart("diff", "--cached", "--name-only"):
+                apart("commit", "--quiet", "--message", message)
         self._git("reset", "--quiet", *literal(*self._files, *self._texts))
-        return True
 
     def _merged_lock(self, path: str, names: Sequence[str]) -> str:
         lock, committed = self._locks(path)
