@@ -206,7 +206,7 @@ def test_a_stopped_build_loses_nothing(build, snapshot, stop, code):
     settings = ["--set", "copies=50000", "--set", "output.shard_size=300"]
     command = ["synthgen", "build", "r.yaml", "--out", "out", "--workers", "1", *settings]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        while process.poll() is None and not Path("out", STAGING, "pets-train-000000.tar").exists():
+        while process.poll() is None and not list(Path("out", STAGING).glob("*/*.tar")):
             time.sleep(0.02)
         process.send_signal(stop)
         assert "Traceback" not in process.stderr.read() and process.wait() == code

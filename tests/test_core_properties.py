@@ -70,7 +70,7 @@ def planned(entries, shard_size):
     recipe = SimpleNamespace(
         path=Path("r.yaml"), name="r", seed=0, splits={"train": train}, output=Output(shard_size=shard_size)
     )
-    return plan(recipe, {str(n): SimpleNamespace(size=size) for n, (size, _) in enumerate(entries)})
+    return plan(recipe, {str(n): SimpleNamespace(size=size, redraws=False) for n, (size, _) in enumerate(entries)})
 
 
 @given(

@@ -17,7 +17,7 @@ from synthgen.sample import Sample, Symmetry
 class Augmenter:
     """Its output depends only on the samples and the generator, and it leaves the samples as they are.
 
-    `device` is where kornia runs. Fused operations always run on the CPU.
+    `device` is where kornia runs. Pixels stay there until a fused operation, which runs on the CPU, needs them.
     """
 
     def __init__(self, pipeline: Pipeline, symmetry: Symmetry, device: str = "cpu") -> None:
@@ -39,6 +39,7 @@ class Augmenter:
         everyone = np.arange(count)
         for step in self._pipeline:
             self._run_step(step, batch, everyone, rng)
+        batch.fetch(everyone)
         return [draft.finish() for draft in batch.settled(everyone)]
 
     def _run_step(self, step: Step, batch: Batch, rows: Rows, rng: np.random.Generator) -> None:
@@ -59,12 +60,13 @@ class Augmenter:
 
     def _run_operation(self, operation: Operation, batch: Batch, rows: Rows, rng: np.random.Generator) -> Rows:
         if fused := FUSED.get(operation.name):
+            batch.fetch(rows)
             rows, arguments = fused.allowed(batch, rows), dict(operation.arguments)
             fused.apply(batch, rows, arguments, fused.draw(arguments, batch.sizes(rows), rng))
             return rows
         from synthgen.augment.in_kornia import KorniaOperation  # torch takes seconds to import
 
-        drafts = batch.settled(rows)
+        drafts, batch.has_left = batch.settled(rows), True
         if operation.name in BENDING and any(draft.outlines for draft in drafts):
             raise UnfitImageError("boxes cannot follow it.")
         KorniaOperation(operation, self._device)(drafts, rng)

@@ -23,6 +23,7 @@ class Batch:
         """A batch of twins is given the `means` of their images' batch, so that both change colour alike."""
         self.symmetry = symmetry
         self.means: list[Reals] = []
+        self.has_left = False  # whether any pixels have gone to kornia's device
         self._given_means = means
         self._drafts = [Draft.of(sample) for sample in samples]
         count = len(samples)
@@ -40,6 +41,10 @@ class Batch:
         self._apply_warps(rows)
         self._apply_colours(rows)
         return self.peek(rows)
+
+    def fetch(self, rows: Rows) -> None:
+        for draft in self.peek(rows) if self.has_left else ():
+            draft.fetch()
 
     def sizes(self, rows: Rows) -> Ints:
         """Heights and widths."""

@@ -28,6 +28,7 @@ class Draft:
     soiling: Pixels | None = None
     depth: Floats | None = None
     view: Reals | None = None  # with LiDAR: how the image has moved so far
+    on_device: Any = None  # between kornia's operations: the current pixels as a tensor, while `image` lags behind
 
     @classmethod
     def of(cls, sample: Sample) -> "Draft":
@@ -53,6 +54,12 @@ class Draft:
         """Makes an image that nothing else refers to the current one."""
         self.image = fresh_image  # type: ignore[assignment]  # OpenCV's stubs lose the dtype
         self.owns_image = True
+
+    def fetch(self) -> None:
+        """Brings the pixels back from kornia's device."""
+        if self.on_device is not None:
+            self.take(self.on_device.cpu().numpy())
+            self.on_device = None
 
     def move_masks(self, move: Callable[[Any, int], Any]) -> None:
         """Sends everything that has a value for each pixel through `move(pixels, the value for none)`."""

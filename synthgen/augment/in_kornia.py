@@ -37,21 +37,26 @@ class KorniaOperation:
         self._device = torch.device(device)
 
     def __call__(self, drafts: list[Draft], rng: np.random.Generator) -> None:
+        """The results stay on the device until `Draft.fetch`. No operation here changes an image's size."""
         for group in _equal_sizes(drafts):
-            images = torch.from_numpy(np.stack([draft.image for draft in group])).to(self._device)
-            images = images.permute(0, 3, 1, 2).contiguous() / 255
+            images = torch.stack([self._pixels(draft) for draft in group]).permute(0, 3, 1, 2).contiguous() / 255
             needs_origins = self._name in BENDING and any(m is not None for draft in group for m in draft.masks())
             images, origins = self._run(images, int(rng.integers(2**32)), needs_origins)
             pixels = (images * 255).nan_to_num().round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous()
-            for index, (draft, image) in enumerate(zip(group, pixels.cpu().numpy(), strict=True)):
-                draft.take(image)
+            for index, (draft, image) in enumerate(zip(group, pixels, strict=True)):
+                draft.on_device = image
                 if origins is not None:
                     draft.move_masks(partial(_followed, origins[index]))
 
+    def _pixels(self, draft: Draft) -> torch.Tensor:
+        return torch.from_numpy(draft.image.copy()).to(self._device) if draft.on_device is None else draft.on_device
+
     def _run(self, images: torch.Tensor, seed: int, needs_origins: bool) -> tuple[torch.Tensor, torch.Tensor | None]:
-        # kornia takes no generator. It draws on the CPU whatever the device, so only that state is borrowed.
+        # kornia takes no generator. It draws its parameters on the CPU, but some fields of noise on the device.
         with torch.no_grad(), torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
+            if images.is_cuda:
+                torch.cuda.manual_seed_all(seed)
             try:
                 module = kornia_module(self._name, self._arguments)
                 parameters = module.forward_parameters(images.shape)

@@ -15,6 +15,7 @@ from typing import Any, Protocol, TypeVar
 import cv2
 
 from synthgen.component import Advance
+from synthgen.devices import gpu_memory_explained, most_workers
 from synthgen.errors import SynthgenError
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
@@ -24,7 +25,7 @@ Result = TypeVar("Result", covariant=True)
 
 
 class Job(Protocol[Task, Result]):
-    """All that a worker needs to run any task. It must survive pickling."""
+    """All that a worker needs to run any task. It must survive pickling. One that uses torch has a `device`."""
 
     def run(self, task: Task, advance: Advance, /) -> Result: ...
 
@@ -33,10 +34,11 @@ _job: Job[Any, Any]
 _done: "Synchronized[int]"
 
 
+@gpu_memory_explained()
 def run_tasks(job: Job[Task, Result], tasks: Sequence[Task], workers: int, advance: Advance) -> list[Result]:
-    workers = min(workers, len(tasks))
+    workers = most_workers(getattr(job, "device", "cpu"), min(workers, len(tasks)))
     if workers <= 1:
-        _tune_process()
+        tune_process()
         return [job.run(task, advance) for task in tasks]
     # Forking saves each worker's imports, but is unsafe once torch may have started threads or CUDA.
     can_fork = sys.platform == "linux" and "torch" not in sys.modules
@@ -62,7 +64,7 @@ def run_tasks(job: Job[Task, Result], tasks: Sequence[Task], workers: int, advan
             raise
 
 
-def _tune_process() -> None:
+def tune_process() -> None:
     cv2.setNumThreads(0)
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
@@ -77,7 +79,7 @@ def _start_worker(job: Job[Any, Any], done: "Synchronized[int]") -> None:
     _job, _done = job, done
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     threading.Thread(target=_die_with_parent, daemon=True).start()
-    _tune_process()
+    tune_process()
 
 
 def _die_with_parent() -> None:

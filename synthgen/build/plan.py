@@ -1,10 +1,11 @@
 """Dealing a recipe's samples to shards."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from synthgen.errors import InputError
 from synthgen.recipe.model import Entry, Recipe, over_limit
@@ -17,11 +18,56 @@ _ENTRY_STRIDE = 10**9  # each entry reads its own range of an endless stream; fi
 
 
 @dataclass(frozen=True)
+class _Passes:
+    """A stretch of shuffled passes over a source. Copies of an image stay together where they can, to be decoded once.
+
+    It stores each such run once, so a plan is small however many copies it deals.
+    """
+
+    size: int
+    copies: int  # of every image. A last, shorter pass gives some one more.
+    run: int  # copies in a pass
+    first_draw: int | None  # if each copy is a draw of its own
+    positions: range
+    images: NDArray[np.int32]  # of each run from `first_run` on
+    first_run: int = 0
+
+    @classmethod
+    def shuffled(
+        cls, size: int, count: int, shards: int, first_draw: int | None, rng: np.random.Generator
+    ) -> "_Passes":
+        run = max(1, count // shards // min(size, _DISTINCT_IMAGES))
+        passes = [rng.permutation(size).astype(np.int32) for _ in range(math.ceil(count // size / run) + 1)]
+        return cls(size, count // size, run, first_draw, range(count), np.concatenate(passes))
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, stretch: slice) -> "_Passes":
+        positions = self.positions[stretch]
+        first, last = self._locate(np.array([positions[0], positions[-1]]))[0].tolist()
+        images = self.images[first - self.first_run : last - self.first_run + 1]
+        return replace(self, positions=positions, images=images, first_run=first)
+
+    def __iter__(self) -> Iterator[int]:
+        runs, copies = self._locate(np.arange(self.positions.start, self.positions.stop))
+        draws = 0 if self.first_draw is None else self.first_draw + copies
+        return iter((self.images[runs - self.first_run] + self.size * draws).tolist())
+
+    def _locate(self, positions: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Which run each position is in, and which copy of its image it is."""
+        rounds = positions // self.size
+        dealt = np.where(rounds < self.copies, rounds // self.run * self.run, self.copies)  # by the passes before
+        places, repeats = np.divmod(positions - dealt * self.size, np.clip(self.copies - dealt, 1, self.run))
+        return -(-dealt // self.run) * self.size + places, dealt + repeats
+
+
+@dataclass(frozen=True)
 class Part:
     """A shard's share of one entry."""
 
     entry: Entry
-    indices: Sequence[int]
+    indices: range | _Passes
 
 
 @dataclass(frozen=True)
@@ -54,11 +100,11 @@ def plan(recipe: Recipe, streams: Mapping[str, Stream]) -> list[ShardTask]:
         dealt = 0
         for position, (entry, count) in enumerate(zip(entries, counts, strict=True)):
             ordinal += 1
-            indices: Sequence[int] = range(ordinal * _ENTRY_STRIDE, ordinal * _ENTRY_STRIDE + count)
+            indices: range | _Passes = range(ordinal * _ENTRY_STRIDE, ordinal * _ENTRY_STRIDE + count)
             if size := streams[entry.stream].size:
-                indices = _source_order(size, count, shards, rng_for(recipe.seed, "order", split, position))
-                if streams[entry.stream].redraws:
-                    indices = _fresh_draws(indices, size, ordinal * math.ceil(_ENTRY_STRIDE / size))
+                rng = rng_for(recipe.seed, "order", split, position)
+                first_draw = ordinal * math.ceil(_ENTRY_STRIDE / size) if streams[entry.stream].redraws else None
+                indices = _Passes.shuffled(size, count, shards, first_draw, rng)
             # Remainders go round the shards from where the last entry's stopped, so sizes differ by one at most.
             start = 0
             for number in range(shards):
@@ -74,20 +120,3 @@ def plan(recipe: Recipe, streams: Mapping[str, Stream]) -> list[ShardTask]:
             )
             first_key += tasks[-1].count
     return tasks
-
-
-def _source_order(size: int, count: int, shards: int, rng: np.random.Generator) -> Sequence[int]:
-    """Shuffled passes over a source. Copies of an image stay together where they can, to be decoded once."""
-    run = max(1, count // shards // min(size, _DISTINCT_IMAGES))
-    copies, remainder = divmod(count, size)
-    passes = [np.repeat(rng.permutation(size), min(run, copies - done)) for done in range(0, copies, run)]
-    return np.concatenate([*passes, rng.permutation(size)[:remainder]]).astype(np.int32)  # type: ignore[return-value]
-
-
-def _fresh_draws(indices: Sequence[int], size: int, first_draw: int) -> Sequence[int]:
-    """Each copy of a sample as a draw of its own."""
-    order = np.argsort(indices, kind="stable")
-    ordered = np.asarray(indices)[order]
-    draws = np.empty(len(order), np.int64)
-    draws[order] = first_draw + np.arange(len(order)) - np.searchsorted(ordered, ordered)
-    return indices + size * draws  # type: ignore[return-value]

@@ -1,7 +1,7 @@
 """A whole build: fit, plan, write, publish, version."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import orjson
@@ -11,17 +11,21 @@ from synthgen.build.classes import dataset_classes
 from synthgen.build.credits import credits_of, library_versions
 from synthgen.build.destination import Destination
 from synthgen.build.executor import run_tasks
-from synthgen.build.plan import plan
+from synthgen.build.plan import ShardTask, plan
+from synthgen.build.receipts import Receipt, unchanged_notes
 from synthgen.build.streams import Opened, assignments_file, open_splits
-from synthgen.build.task import Job, Tally
-from synthgen.component import Progress
+from synthgen.build.task import Job
+from synthgen.component import Advance, Progress
 from synthgen.files import replace_text
 from synthgen.recipe.model import Recipe
 from synthgen.seeds import digest
-from synthgen.store.folder import current_index, exclusive, publish, staging
-from synthgen.store.index import Index, Shard, Split
+from synthgen.store.folder import exclusive
+from synthgen.store.index import Index, Split
 from synthgen.store.json_fields import merged
 from synthgen.store.project import under_dvc
+from synthgen.store.staging import Staging
+
+Executor = Callable[[Job, Sequence[ShardTask], Advance], list[Receipt]]
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Built:
     index: Index
     was_current: bool
     opened: Opened
+    kept_shards: int  # that a stopped build had finished
 
 
 def fit(recipe: Recipe, target: Destination, device: str, progress: Progress) -> None:
@@ -38,10 +43,14 @@ def fit(recipe: Recipe, target: Destination, device: str, progress: Progress) ->
         _version(recipe, target, opened, "fit")
 
 
-def build(recipe: Recipe, target: Destination, workers: int, device: str, progress: Progress) -> Built:
-    folder = target.folder
+def build(
+    recipe: Recipe, target: Destination, workers: int, device: str, progress: Progress, executor: Executor | None = None
+) -> Built:
+    """Without an `executor`, `workers` processes on this machine write the shards."""
+    folder, receipts = target.folder, []
+    staging = Staging(folder, recipe.name, owned=target.kind in ("versioned", "trial"))
     with exclusive(folder):
-        index = current_index(folder, recipe.name, owned=target.kind in ("versioned", "trial"))
+        index = staging.current_index()
         opened = open_splits(recipe, target.models, device, progress)
         streams = opened.streams
         previous = index.classes if index and index.name == recipe.name and target.kind != "trial" else []
@@ -53,17 +62,21 @@ def build(recipe: Recipe, target: Destination, workers: int, device: str, progre
         if index is None or not was_current:
             views = opened.by_split.items()
             tasks = [task for split, view in views for task in plan(recipe, streams | view) if task.split == split]
-            with staging(folder) as draft:
+            # A version may be current on any machine, but it is never made of shards from two kinds of them.
+            with staging.draft(digest(fingerprint, library_versions(), device.partition(":")[0])) as draft:
+                job = Job(recipe, opened.by_split, classes, draft.absolute(), device)
                 with progress("Writing shards", sum(task.count for task in tasks)) as advance:
-                    written = run_tasks(Job(recipe, opened.by_split, classes, draft, device), tasks, workers, advance)
-                index = _index(recipe, fingerprint, classes, opened, written)
-                publish(folder, index)
+                    receipts = executor(job, tasks, advance) if executor else run_tasks(job, tasks, workers, advance)
+                index = _index(recipe, fingerprint, classes, opened, receipts, target.models.listing)
+                staging.publish(draft, index)
+        else:
+            staging.discard()
         target.models.settle()
         if project := target.versioning:
             ids = orjson.dumps(classes, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
             replace_text(project.class_ids(recipe.name), ids.decode())
         _version(recipe, target, opened, "fit", "build")
-    return Built(index, was_current, opened)
+    return Built(index, was_current, opened, sum(receipt.is_kept for receipt in receipts))
 
 
 def _version(recipe: Recipe, target: Destination, opened: Opened, *stages: str) -> None:
@@ -81,11 +94,16 @@ def _version(recipe: Recipe, target: Destination, opened: Opened, *stages: str) 
 
 
 def _index(
-    recipe: Recipe, fingerprint: str, classes: list[str], opened: Opened, written: Sequence[tuple[Shard, Tally]]
+    recipe: Recipe,
+    fingerprint: str,
+    classes: list[str],
+    opened: Opened,
+    receipts: Sequence[Receipt],
+    models: dict[str, str],
 ) -> Index:
     splits = {}
     for name in recipe.splits:
-        tallies = [tally for shard, tally in written if shard.split == name]
+        tallies = [receipt.tally for receipt in receipts if receipt.shard.split == name]
         streams = sum((tally.streams for tally in tallies), Counter[str]())
         shown = sum((tally.classes for tally in tallies), Counter[int]())
         splits[name] = Split(
@@ -99,11 +117,12 @@ def _index(
         fingerprint=fingerprint,
         classes=classes,
         splits=splits,
-        shards=[shard for shard, _ in written],
-        json_fields=merged(field for _, tally in written for field in tally.json_fields.types.items()),
+        shards=[receipt.shard for receipt in receipts],
+        json_fields=merged(field for receipt in receipts for field in receipt.tally.json_fields.items()),
         recipe=dict(recipe.description),
-        notes=opened.notes,
+        notes=opened.notes + unchanged_notes(receipts),
         skipped=opened.skipped,
         credits=credits_of(recipe),
         libraries=library_versions(),
+        models=models,
     )

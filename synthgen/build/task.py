@@ -2,9 +2,8 @@
 
 import dataclasses
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from synthgen.augment.augmenter import Augmenter
 from synthgen.build.plan import Part, ShardTask
+from synthgen.build.receipts import Receipt, Tally, appearing_whole, kept_receipt
 from synthgen.component import Advance
 from synthgen.recipe.model import Entry, Recipe
 from synthgen.sample import IGNORE, Sample, Stream
@@ -25,17 +25,6 @@ _BATCH_SAMPLES, _BATCH_PIXELS = 256, 2_500_000
 _SPOOL_BYTES = 96 << 20  # a larger shard waits for its shuffle on disk
 
 
-@dataclass
-class Tally:
-    """What a shard holds, for the index."""
-
-    members: list[str] = field(default_factory=list)
-    streams: Counter[str] = field(default_factory=Counter)
-    classes: Counter[int] = field(default_factory=Counter)
-    json_fields: JsonFields = field(default_factory=JsonFields)
-    unchanged: Counter[str] = field(default_factory=Counter)  # samples that a generator left alone, by its reason
-
-
 @dataclass(frozen=True)
 class Job:
     """All that a worker needs to run any task of one build."""
@@ -43,11 +32,19 @@ class Job:
     recipe: Recipe
     streams: Mapping[str, Mapping[str, Stream]]  # by split, then by name
     classes: Sequence[str]
-    folder: Path
+    folder: Path  # the draft, which holds no work of any other job
     device: str
 
-    def run(self, task: ShardTask, advance: Advance) -> tuple[Shard, Tally]:
-        tally, output = Tally(), self.recipe.output
+    def run(self, task: ShardTask, advance: Advance) -> Receipt:
+        if receipt := kept_receipt(self.folder / task.file):
+            advance(task.count)
+        else:
+            receipt = self._write(task, advance)
+            receipt.save(self.folder)
+        return receipt
+
+    def _write(self, task: ShardTask, advance: Advance) -> Receipt:
+        tally, json_fields, output = Tally(), JsonFields(), self.recipe.output
         rng = rng_for(self.recipe.seed, "shard", task.split, task.number)
         places = rng.permutation(task.count).tolist()
         spans = [(0, 0)] * task.count
@@ -58,7 +55,7 @@ class Job:
                     records = []
                     for sample in batch:
                         facts = self._facts(sample, part.entry)
-                        tally.json_fields.add(facts)
+                        json_fields.add(facts)
                         members = encode(sample, facts, output.image, output.quality)
                         place = places.pop()
                         records.append(tar_record(b"%s-%09d" % (task.split.encode(), task.first_key + place), members))
@@ -76,11 +73,10 @@ class Job:
                     spool.seek(start)
                     yield spool.read(length)
 
-            path = self.folder / task.file
-            sha256 = write_shard(path, shuffled())
-        return Shard(
-            file=task.file, split=task.split, count=task.count, bytes=path.stat().st_size, sha256=sha256
-        ), tally
+            with appearing_whole(self.folder / task.file) as path:
+                sha256, size = write_shard(path, shuffled()), path.stat().st_size
+        tally.json_fields = json_fields.types
+        return Receipt(Shard(file=task.file, split=task.split, count=task.count, bytes=size, sha256=sha256), tally)
 
     def _batches(self, stream: Stream, part: Part, rng: np.random.Generator) -> Iterator[list[Sample]]:
         """Augmented samples, with the dataset's class ids."""
@@ -88,7 +84,7 @@ class Job:
         augmenter = Augmenter(self.recipe.augmentations[augment], stream.symmetry, self.device) if augment else None
         position = {name: index for index, name in enumerate(self.classes)}
         ids = [position[name] for name in stream.classes]
-        indices, output = map(int, part.indices), self.recipe.output
+        indices, output = iter(part.indices), self.recipe.output
         # A lower quality asks for smaller files than the source's own.
         may_copy = not augment and (output.image == "png" or output.quality >= USUAL_QUALITY)
         for batch in _batched(stream.take_stored(indices, output.image) if may_copy else stream.take(indices)):
@@ -104,14 +100,6 @@ class Job:
         if sample.objects is not None:
             facts |= {"width": sample.image.shape[1], "height": sample.image.shape[0], **object_facts(sample.objects)}
         return facts
-
-
-def unchanged_notes(written: Sequence[tuple[Shard, Tally]]) -> list[str]:
-    sizes, reasons = Counter[str](), Counter[tuple[str, str]]()
-    for shard, tally in written:
-        sizes[shard.split] += shard.count
-        reasons.update({(shard.split, why): count for why, count in tally.unchanged.items()})
-    return [f"{count:,} of {sizes[split]:,} {split} samples: {why}" for (split, why), count in reasons.items()]
 
 
 def _batched(samples: Iterable[Sample]) -> Iterator[list[Sample]]:

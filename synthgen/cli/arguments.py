@@ -12,7 +12,7 @@ Settings = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Override a name under vars, or a dotted key. Repeatable."),
 ]
 Workers = Annotated[int | None, typer.Option(min=1, show_default="one a core", help="Processes that write shards.")]
-Device = Annotated[str, typer.Option(help="Where torch runs: cpu, cuda, cuda:1, ...")]
+Device = Annotated[str, typer.Option(help="Where torch runs: cpu, cuda, cuda:1, ... auto takes a GPU if there is one.")]
 
 
 def cores() -> int:

@@ -3,13 +3,13 @@
 import shlex
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from synthgen.cli.arguments import Device, RecipePath, Settings, Workers, cores
 from synthgen.cli.output import counted, progress, say, shown
-from synthgen.devices import checked_device
+from synthgen.devices import AUTO, checked_device
 from synthgen.errors import InputError
 from synthgen.sources.bad_files import some
 
@@ -26,7 +26,10 @@ def build(
         Path | None, typer.Option(metavar="DIR", help="Write the dataset here, and leave DVC alone.")
     ] = None,
     workers: Workers = None,
-    device: Device = "cpu",
+    device: Device = AUTO,
+    executor: Annotated[
+        Literal["local", "ray"], typer.Option(help="Where shards are written: by --workers here, or by a Ray cluster.")
+    ] = "local",
 ) -> None:
     """Build a recipe into WebDataset shards, and version them with DVC."""
     from synthgen.recipe.load import load_recipe
@@ -36,7 +39,7 @@ def build(
     if save and not settings:
         raise InputError("--save writes --set values into the recipe, and none was given.")
     recipe = load_recipe(path, settings or ())
-    device = checked_device(device)
+    device = checked_device(device, recipe)
 
     from synthgen.build import run
     from synthgen.build.destination import destination
@@ -46,12 +49,18 @@ def build(
         save_settings(path, settings, recipe.path_settings)
         say(f"Saved into {shown(path)}: {shlex.join(settings)}")
         recipe = load_recipe(path)
-    built = run.build(recipe, target, workers or cores(), device, progress)
+    if executor == "ray":
+        from synthgen.build.cluster import connected, run_on_cluster
+
+        with connected(device):  # before a fit, which can be long
+            built = run.build(recipe, target, 1, device, progress, run_on_cluster)
+    else:
+        built = run.build(recipe, target, workers or cores(), device, progress)
     _summarise(built, target, time.monotonic() - started)
     say(_next_step(path, settings or [], built, target))
 
 
-def fit(path: RecipePath, device: Device = "cpu") -> None:
+def fit(path: RecipePath, device: Device = AUTO) -> None:
     """Fit a recipe's learned generators, unless they are cached. A build does this too."""
     from synthgen.build import run
     from synthgen.build.destination import destination
@@ -59,7 +68,7 @@ def fit(path: RecipePath, device: Device = "cpu") -> None:
 
     recipe = load_recipe(path)
     target = destination(recipe)
-    run.fit(recipe, target, checked_device(device), progress)
+    run.fit(recipe, target, checked_device(device, recipe), progress)
     say(_models(target) or "This recipe has nothing to fit.")
 
 
@@ -78,6 +87,8 @@ def _summarise(built: "Built", target: "Destination", seconds: float) -> None:
         say(f"  {name}: {counted(split.count, 'sample')} ({mix})")
     contents = f"{counted(len(index.classes), 'class', 'classes')}, {counted(len(index.shards), 'shard')}"
     say(f"  {contents}, {size:,.1f} MB in {shown(target.folder)}")
+    if built.kept_shards:
+        say(f"  Kept {counted(built.kept_shards, 'shard')} that an earlier run had finished.")
     if unseen := [name for name in index.classes if not any(name in split.classes for split in index.splits.values())]:
         say(f"  No sample shows {some(unseen)}.")
     if models := _models(target):

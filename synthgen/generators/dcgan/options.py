@@ -29,6 +29,7 @@ class Dcgan(StreamOptions):
     """A class-conditional DCGAN that draws the scene, light and camera around a sign's plate."""
 
     endless: ClassVar[bool] = True
+    uses_torch: ClassVar[bool] = True
     labels: ClassVar[frozenset[str]] = frozenset({"label"})
     input_keys: ClassVar[tuple[str, ...]] = ("train_on",)
     input_labels: ClassVar[frozenset[str]] = labels

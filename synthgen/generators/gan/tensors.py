@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
 from synthgen.sample import Pixels
@@ -42,4 +42,5 @@ def as_pixels(images: Tensor) -> Pixels:
 
 
 def save_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
-    save_file({key: value.detach().cpu().contiguous() for key, value in tensors.items()}, path)
+    # safetensors' own writer would report a full disk as something other than an OSError.
+    path.write_bytes(save({key: value.detach().cpu().contiguous() for key, value in tensors.items()}))

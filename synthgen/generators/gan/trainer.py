@@ -15,10 +15,11 @@ from torch import Tensor, nn
 from synthgen.component import Advance
 from synthgen.errors import SynthgenError
 from synthgen.generators.gan.monitor import save_grid, save_losses
+from synthgen.generators.gan.precision import has_bfloat16, mix_precision
 from synthgen.generators.gan.tensors import save_tensors
 from synthgen.seeds import rng_for
+from synthgen.store.models import CHECKPOINT
 
-CHECKPOINT = "checkpoint.safetensors"
 _CHECKPOINT_STEPS, _GRIDS = 100, 8
 
 Turn = tuple[Literal["generator", "critic"], Tensor]  # a player, and the loss that it is to lower
@@ -44,6 +45,8 @@ class Trainer:
     def __init__(self, game: Game, rate: float, steps: int) -> None:
         self.game, self.steps = game, steps
         self.average = copy.deepcopy(game.generator).eval().requires_grad_(False)
+        if has_bfloat16(next(game.generator.parameters()).device):
+            mix_precision(game.generator, game.critic)
         self.networks = nn.ModuleDict({"generator": game.generator, "critic": game.critic, "average": self.average})
         self.optimizers = {
             name: torch.optim.Adam(self.networks[name].parameters(), rate * speed, betas=(0.5, 0.99), fused=True)
@@ -67,7 +70,6 @@ class Trainer:
             if step % _CHECKPOINT_STEPS == 0:
                 self._save(folder / CHECKPOINT)
             advance(1)
-        (folder / CHECKPOINT).unlink(missing_ok=True)
 
     def _step(self, rng: np.random.Generator) -> None:
         losses = {"critic": 0.0, "generator": 0.0}
@@ -92,7 +94,7 @@ class Trainer:
         for name, optimizer in self.optimizers.items():
             for index, state in optimizer.state_dict()["state"].items():
                 tensors |= {f"{name}/{index}/{key}": value for key, value in state.items()}
-        draft = path.with_suffix(".draft")
+        draft = path.with_name(f".{path.name}")
         save_tensors(draft, tensors | {"losses": torch.tensor(self.losses)})
         draft.replace(path)
 
