@@ -8,7 +8,7 @@ import typer
 
 from synthgen.cli.arguments import Device, RecipePath, Settings, cores
 from synthgen.cli.output import counted, progress, say, shown
-from synthgen.devices import checked_device
+from synthgen.devices import AUTO, checked_device
 
 
 def preview(
@@ -24,13 +24,13 @@ def preview(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", show_default=".synthgen/previews/NAME", help="Write the sheets here.")
     ] = None,
-    device: Device = "cpu",
+    device: Device = AUTO,
 ) -> None:
     """Draw a contact sheet of each stream, with its labels, without building."""
     from synthgen.recipe.load import load_recipe
 
     recipe = load_recipe(path, settings or ())
-    device = checked_device(device)
+    device = checked_device(device, recipe)
 
     from synthgen.build.destination import destination
     from synthgen.build.executor import run_tasks
