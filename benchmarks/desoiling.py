@@ -2,7 +2,7 @@
 
     python benchmarks/desoiling.py TRAIN_IMAGES TEST_IMAGES OUT [--set KEY=VALUE]...
 
-The settings go to the recipe below, as in --set generators.desoiled.method=cyclegan. OUT gets a picture of results.
+The settings go to the recipe below, as in --set preset=draft. OUT gets a picture of results.
 """
 
 import argparse
@@ -19,14 +19,15 @@ from synthgen.contact_sheet import contact_sheet
 
 RECIPE = """
 name: desoiling
-vars: {train: null, test: null, stream: null}
+vars: {train: null, test: null, stream: null, preset: standard}
 sources:
   seen: {format: images, path: "${train}"}
   held_out: {format: images, path: "${test}"}
 generators:
   soiled: {type: soil, from: seen, twin: true}
   dirty: {type: soil, from: held_out, twin: true}
-  desoiled: {type: translate, from: dirty, train_on: soiled}
+  blind: {type: translate, from: dirty, train_on: soiled, preset: "${preset}"}
+  guided: {type: translate, from: dirty, train_on: soiled, preset: "${preset}", within: soiling}
 splits:
   train: [{from: soiled, count: 1}]
   test: [{from: "${stream}", copies: 2}]
@@ -54,23 +55,27 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     (recipe := arguments.out / "desoiling.yaml").write_text(RECIPE)
-    for stream in ("dirty", "desoiled"):
+    results = {}
+    for stream in ("dirty", "blind", "guided"):  # the last two share one fit
         settings = [f"train={arguments.train}", f"test={arguments.test}", f"stream={stream}", *arguments.set]
         command = [Path(sys.executable).with_name("synthgen"), "build", recipe, "--out", arguments.out / stream]
         started, used = time.perf_counter(), sum(os.times()[2:4])
-        subprocess.run([*command, "--workers=1", *(f"--set={setting}" for setting in settings)], check=True)
-    print(f"Fit and build: {time.perf_counter() - started:.0f} s, and {sum(os.times()[2:4]) - used:.0f} s of CPU time.")
+        subprocess.run([*command, *(f"--set={setting}" for setting in settings)], check=True, stdout=sys.stderr)
+        print(f"{stream}: {time.perf_counter() - started:.0f} s, and {sum(os.times()[2:4]) - used:.0f} s of CPU time.")
+        results[stream] = list(synthgen.load(arguments.out / stream, "test"))
 
-    dirty, desoiled = (list(synthgen.load(arguments.out / stream, "test")) for stream in ("dirty", "desoiled"))
-    assert all(one["soiling"].equal(other["soiling"]) for one, other in zip(dirty, desoiled, strict=True))
-    errors = np.array([[squared_error(item) for item in items] for items in (dirty, desoiled)])
+    dirty = results["dirty"]
+    assert all(
+        a["soiling"].equal(b["soiling"]) for items in results.values() for a, b in zip(dirty, items, strict=True)
+    )
+    errors = np.array([[squared_error(item) for item in items] for items in results.values()])
     kinds = np.array([item["json"]["soil"] for item in dirty])
-    print("| Dirt | Frames | Soiled | Desoiled | Gain | Gain in the pooled error |\n|---|---|---|---|---|---|")
+    print("| Dirt | Frames | PSNR when soiled | Gain | Pooled | Gain with the map | Pooled |\n" + "|---" * 7 + "|")
     for name, rows in [*((kind, kinds == kind) for kind in np.unique(kinds)), ("all", kinds != "")]:
-        (before, after), pooled = psnr(errors[:, rows]).mean(axis=1), np.diff(psnr(errors[:, rows].mean(axis=1)))[0]
-        print(f"| {name} | {rows.sum()} | {before:.1f} | {after:.1f} | {after - before:.1f} | {pooled:.1f} |")
-    shown = [(dirty, "image"), (desoiled, "image"), (dirty, "clean")]
-    pictures = [pixels(items[row], member) for row in range(min(10, len(dirty))) for items, member in shown]
+        mean, pooled = psnr(errors[:, rows]).mean(axis=1), psnr(errors[:, rows].mean(axis=1))
+        gains = " | ".join(f"{mean[side] - mean[0]:.1f} | {pooled[side] - pooled[0]:.1f}" for side in (1, 2))
+        print(f"| {name} | {rows.sum()} | {mean[0]:.1f} | {gains} |")
+    pictures = [pixels(items[row], "image") for row in range(min(10, len(dirty))) for items in results.values()]
     contact_sheet(pictures, (320, 240), 6).save(arguments.out / "desoiling.png")
 
 

@@ -46,6 +46,7 @@ splits:
   train: [{from: fog}, {from: night}, {from: glare}]
 """
 
+WARM_UP = 5  # frames, one for each severity
 _DARKEN = peer.RandomBrightnessContrast((-0.5, -0.2), p=1)
 PEERS = [
     ("fog", [peer.RandomFog(p=1)]),
@@ -60,13 +61,13 @@ PEERS = [
 
 
 def milliseconds(frames: list[Sample], *sides: Callable[[Sample, int], object]) -> list[float]:
-    spent = np.zeros((len(frames) + 1, len(sides)))
-    for number, frame in enumerate([frames[0], *frames]):  # the first warms up
+    spent = np.zeros((WARM_UP + len(frames), len(sides)))
+    for number, frame in enumerate(frames[:1] * WARM_UP + frames):
         for column, side in enumerate(sides):
             started = time.process_time()
             side(frame, number)
             spent[number, column] = time.process_time() - started
-    return (1000 * spent[1:].mean(axis=0)).tolist()
+    return (1000 * spent[WARM_UP:].mean(axis=0)).tolist()
 
 
 def resized(frame: Sample, size: list[int]) -> Sample:

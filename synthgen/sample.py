@@ -100,7 +100,7 @@ class Sample:
     label: int | None = None
     mask: Pixels | None = None
     objects: Objects | None = None
-    provenance: Mapping[str, str | int] = field(default_factory=dict)
+    provenance: Mapping[str, Any] = field(default_factory=dict)
     augmentations: tuple[str, ...] = ()
     encoded: bytes | None = None  # only from `take_stored`: the image's file, and then `image` has only its shape
     # Further members. A stream's `labels` name them as these fields do, and store/members.py says how they are stored.

@@ -31,6 +31,8 @@ VARIANTS = [
     ("RandomPerspective", {"distortion_scale": 0.3, "sampling_method": "area_preserving", "align_corners": True}),
     ("ColorJitter", {"hue": 0, "order": [0, 1, 2]}),
     ("ColorJitter", {"brightness": 1.5, "hue": 0, "order": [2, 1, 0]}),
+    ("RandomRain", {"drop_height": [2, 20], "drop_width": [-12, 12]}),
+    ("RandomSnow", {"snow_coefficient": [0.1, 0.9], "brightness": [1, 4]}),
     ("RandomBrightness", {"brightness": 0.2}),
     ("RandomGrayscale", {"rgb_weights": [0.5, 0.1, 0.4]}),
     ("RandomGaussianBlur", {"kernel_size": 5, "border_type": "circular"}),

@@ -12,6 +12,7 @@ NO_SYMMETRY = Symmetry()
 # Arguments that make each operation do something on a small image. The others run on their defaults.
 EXAMPLES = {
     "RandomRotation90": {"times": [1, 3]},
+    "RandomRain": {"number_of_drops": [20, 20], "drop_height": [1, 1], "drop_width": [-1, 1]},
     "Resize": {"size": [40, 88]},
     "LongestMaxSize": {"max_size": 50},
     "SmallestMaxSize": {"max_size": 70},

@@ -80,15 +80,19 @@ def draw_noise(arguments: Arguments, sizes: Ints, rng: np.random.Generator) -> P
     return {"position": rng.random(len(sizes))}
 
 
-def add_noise(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
+def with_noise(image: Pixels, mean: float, std: float, position: float, spare: Pixels | None) -> Pixels:
     """Drawing fresh noise would cost more than all other steps together, so each image takes a stretch of a bank."""
+    shape, count = image.shape, image.size
+    length = 1 << (count + LEAST_NOISE_STARTS).bit_length()  # a power of two, so that sizes share banks
+    gains, losses = _noise_bank(mean, std, length)
+    start = int(position * (length - count))
+    raised = cv2.add(image, gains[start : start + count].reshape(shape), spare)
+    return cv2.subtract(raised, losses[start : start + count].reshape(shape), raised)
+
+
+def add_noise(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
     for draft, position in zip(batch.settled(rows), drawn["position"].tolist(), strict=True):
-        shape, count = draft.image.shape, draft.image.size
-        length = 1 << (count + LEAST_NOISE_STARTS).bit_length()  # a power of two, so that sizes share banks
-        gains, losses = _noise_bank(arguments["mean"], arguments["std"], length)
-        start = int(position * (length - count))
-        raised = cv2.add(draft.image, gains[start : start + count].reshape(shape), draft.spare())
-        draft.take(cv2.subtract(raised, losses[start : start + count].reshape(shape), raised))
+        draft.take(with_noise(draft.image, arguments["mean"], arguments["std"], position, draft.spare()))
 
 
 FUSED = {

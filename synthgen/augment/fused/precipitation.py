@@ -14,7 +14,8 @@ _RAIN = ("number_of_drops", "drop_height", "drop_width")
 
 
 def draw_rain(arguments: Arguments, sizes: Ints, rng: np.random.Generator) -> Parameters:
-    drawn = {f"{name}_factor": rng.integers(*arguments[name], size=len(sizes), endpoint=True) for name in _RAIN}
+    ranges = {f"{name}_factor": arguments[name] for name in _RAIN}
+    drawn = {key: rng.integers(low, high + 1, len(sizes)) for key, (low, high) in ranges.items()}
     return drawn | {"coordinates_factor": rng.random((len(sizes), arguments["number_of_drops"][1], 2), np.float32)}
 
 
@@ -24,8 +25,8 @@ def rain(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> N
         batch.settled(rows), shapes, drawn["coordinates_factor"], strict=True
     ):
         height, width = draft.image.shape[:2]
-        if tall >= height or abs(wide) >= width:
-            raise UnfitImageError(f"a drop of {abs(wide)}x{tall} pixels needs an image larger than {width}x{height}")
+        if tall > height or abs(wide) > width:
+            raise UnfitImageError(f"a drop of [{tall}, {abs(wide)}] does not fit an image of [{height}, {width}].")
         ends = np.array([tall - 1, wide - np.sign(wide)])
         streak = np.linspace(0, ends, max(tall, abs(wide))).astype(int) - np.minimum(ends, 0)
         starts = (places[:count] * (np.array([height, width]) - abs(ends))).astype(int)

@@ -28,9 +28,9 @@ def mud(scene: Pixels, cover: float, rng: np.random.Generator) -> Dirt:
     film = blurred(splashes, side * radius * 0.5) * np.exp(0.5 * patches(rng, shape, 0.9))
     depth = highest(body + rng.uniform(0.1, 0.3) * film, cover) * log_uniform(rng, 1.3, 5)
     # A film glows with the light behind it. Thick mud gets only what falls on it from the camera's side.
-    glow = np.exp(-rng.uniform(0.3, 0.9) * depth)
+    glow: Floats = np.exp(-rng.uniform(0.3, 0.9) * depth)
     lit = rng.uniform(0.15, 1.0) * (1 + 0.1 * grain(rng, shape, 4 * defocus) + 0.1 * patches(rng, shape, 0.8))
-    colour = _lit(blurred(scene, side * 0.03), 0.7 * glow, lit * (1 - 0.6 * glow), _earth(rng))
+    colour = _lit(blurred(scene, side * 0.03), np.float32(0.7) * glow, lit * (1 - 0.6 * glow), _earth(rng))
     return Dirt(1 - np.exp(-depth - rng.uniform(0.3, 0.9) * np.sqrt(depth)), colour)
 
 

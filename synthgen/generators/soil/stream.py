@@ -39,7 +39,7 @@ class Soiled(DerivedStream):
             image=image,
             soiling=soiling,
             clean=sample.image if options.twin and sample.clean is None else sample.clean,
-            provenance={"soil": kind, "soil_cover": round(np.count_nonzero(soiling) / soiling.size, 4)},
+            provenance={"soil": kind, "soil_cover": round(cv2.countNonZero(soiling) / soiling.size, 4)},
         )
 
 

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-import cv2
 import numpy as np
 
 from synthgen.component import Context
 from synthgen.errors import InputError
 from synthgen.generators.canvas import Shape, averaged, canvas_shape
 from synthgen.generators.translate.options import Translate
-from synthgen.sample import OPAQUE, Pixels, Sample, Stream
+from synthgen.sample import Pixels, Sample, Stream
 from synthgen.sources.base import FileStream
 
-HALVINGS = 4  # in the network
-_SHOWINGS = 6  # how often, on average, a fit sees each image of a stream that has enough
+_UNIT = 16  # of the network's sides, which keeps its halvings in line
+UNKNOWN = 85
+_GUIDE_LEVELS = np.array([0, 170, 255], np.uint8)  # clean, transparent and opaque
+_SHOWINGS = 16  # how often, on average, a fit sees each image of a stream that has enough
 _MOST_PIXELS = 150_000_000  # of one domain
 
 _log = logging.getLogger(__name__)
@@ -30,16 +31,15 @@ class Examples:
 
 
 def network_shape(shape: Shape, size: int) -> tuple[int, int]:
-    unit = 2**HALVINGS
-    height, width = (max(2, round(side / unit)) * unit for side in canvas_shape(shape, size * size))
+    height, width = (max(3, round(side / _UNIT)) * _UNIT for side in canvas_shape(shape, size * size))
     return height, width
 
 
 def guide(sample: Sample, shape: Shape, is_guided: bool) -> Pixels:
-    """The soiling map as a channel for the network, or a blank one."""
+    """The soiling map as a channel for the network, or one that says nothing."""
     if not is_guided or sample.soiling is None:
-        return np.zeros((*shape, 1), np.uint8)
-    return averaged(cv2.convertScaleAbs(sample.soiling, alpha=255 / OPAQUE), shape)[..., None]
+        return np.full((*shape, 1), UNKNOWN, np.uint8)
+    return averaged(_GUIDE_LEVELS[sample.soiling], shape)[..., None]
 
 
 def gather(options: Translate, context: Context, rng: np.random.Generator) -> Examples:

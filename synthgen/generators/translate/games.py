@@ -5,19 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import l1_loss
+from torch.nn.functional import avg_pool2d, binary_cross_entropy_with_logits, l1_loss
 
 from synthgen.generators.gan.diffaugment import diffaugment
 from synthgen.generators.gan.objectives import OBJECTIVES
 from synthgen.generators.gan.tensors import as_tensor, on_device
 from synthgen.generators.gan.trainer import Turn
-from synthgen.generators.translate.examples import Examples
-from synthgen.generators.translate.networks import Retoucher, patch_critic
+from synthgen.generators.translate.examples import UNKNOWN, Examples
+from synthgen.generators.translate.networks import Retoucher, patch_critic, retouched
 from synthgen.generators.translate.options import Training
 from synthgen.seeds import rng_for
 
 _OBJECTIVE = OBJECTIVES["non_saturating"]
-_LIKENESS, _CYCLE = 200, 20  # the papers' weights, doubled since images here span 1 and not 2
+_LIKENESS, _MARKS, _CYCLE = 500, 25, 20  # weights, where the critic's is 1
+_GUIDED = 0.3  # the share of images that come with their soiling map, so that one fit works with and without
 _WATCHED = 8
 
 
@@ -31,16 +32,18 @@ class _Translation:
             nn.ModuleDict({name_of(way): patch_critic(seen, training.width) for way in directions}), device
         )
 
-    def draw(self, rng: np.random.Generator, count: int) -> list[Tensor]:
-        """Images before and after, and guides."""
+    def draw(self, rng: np.random.Generator, count: int, whole: bool = False) -> list[Tensor]:
+        """Images before and after, and guides. Narrow strips show more variety a step than whole frames would."""
         examples = self.examples
-        rows = rng.integers(len(examples.before), size=count)
+        height, width = examples.before.shape[1:3]
+        span = width if whole else min(width, max(32, height // 4 * 2))
+        rows, left = rng.integers(len(examples.before), size=count), rng.integers(width - span + 1)
         others = rows if self.training.paired else rng.integers(len(examples.after), size=count)
-        batch = [
-            as_tensor(part, self.device)
-            for part in (examples.before[rows], examples.after[others], examples.guides[rows])
-        ]
-        return [part.flip(3) for part in batch] if rng.random() < 0.5 else batch
+        strip = np.s_[left : left + span]
+        batch = examples.before[rows, :, strip], examples.after[others, :, strip], examples.guides[rows, :, strip]
+        batch[2][rng.random(count) >= _GUIDED] = UNKNOWN
+        step = rng.choice((1, -1))
+        return [as_tensor(part[:, :, ::step].copy(), self.device) for part in batch]
 
 
 class Pix2Pix(_Translation):
@@ -49,22 +52,27 @@ class Pix2Pix(_Translation):
         super().__init__(examples, training, device, [direction], seen=6)
         self.name = name_of(direction)
 
-    def draw(self, rng: np.random.Generator, count: int) -> list[Tensor]:
-        before, after, guides = super().draw(rng, count)
+    def draw(self, rng: np.random.Generator, count: int, whole: bool = False) -> list[Tensor]:
+        before, after, guides = super().draw(rng, count, whole)
         return [after, before, guides] if self.training.backward else [before, after, guides]
 
     def turns(self, rng: np.random.Generator) -> Iterator[Turn]:
         given, wanted, guides = self.draw(rng, self.training.batch)
-        made = self.generator[self.name](given, guides)
+        retouch, where = self.generator[self.name].retouch(given, guides)
+        made = retouched(given, retouch)
 
         def score(result: Tensor) -> Tensor:
             return self.critic[self.name](torch.cat([given, result], dim=1) * 2 - 1)
 
         yield "critic", _OBJECTIVE.critic(score(wanted), score(made.detach()))
-        yield "generator", _OBJECTIVE.generator(score(made)) + _LIKENESS * l1_loss(made, wanted)
+        # The paper's absolute error would hold the network at changing nothing, as most pixels need no change.
+        error = ((made - wanted).square().mean((1, 2, 3)) + 1e-4).sqrt().mean()
+        changed = (12 * avg_pool2d((given - wanted).abs().mean(1, keepdim=True), 2)).clamp(max=1)
+        marks = binary_cross_entropy_with_logits(where, changed)
+        yield "generator", _OBJECTIVE.generator(score(made)) + _LIKENESS * error + _MARKS * marks
 
     def samples(self, generator: nn.Module) -> Tensor:
-        given, wanted, guides = self.draw(rng_for("watched"), _WATCHED)
+        given, wanted, guides = self.draw(rng_for("watched"), _WATCHED, whole=True)
         return torch.cat([given, generator.get_submodule(self.name)(given, guides), wanted])
 
 
@@ -88,7 +96,7 @@ class CycleGan(_Translation):
         yield "generator", _CYCLE * cycle + sum(_OBJECTIVE.generator(score(side, made[side])) for side in (0, 1))
 
     def samples(self, generator: nn.Module) -> Tensor:
-        before, after, blank = self.draw(rng_for("watched"), _WATCHED)
+        before, after, blank = self.draw(rng_for("watched"), _WATCHED, whole=True)
         there, back = generator.children()
         return torch.cat([before, there(before, blank), after, back(after, blank)])
 

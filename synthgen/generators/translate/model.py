@@ -26,6 +26,8 @@ def fit(options: Translate, context: Context, folder: Path) -> None:
     with starting_fit(rng):
         game = (Pix2Pix if training.paired else CycleGan)(examples, training, context.device)
     trainer = Trainer(game, training.learning_rate, training.steps)
+    if training.paired:  # mostly a regression, which gains from more momentum than a game can bear
+        trainer.optimizers["generator"].param_groups[0]["betas"] = 0.9, 0.99
     with context.progress(f"Fitting {context.name}", training.steps) as advance:
         trainer.run(context.seed, folder, advance)
     save_tensors(folder / _WEIGHTS, trainer.average.state_dict())
@@ -37,6 +39,7 @@ class Translator:
     def __init__(self, folder: Path, options: Translate, device: str) -> None:
         torch.set_num_threads(1)
         self.training, self.device = options.training(), device
+        self.is_guided = self.training.guided and options.within == "soiling"
         network, prefix = Retoucher(self.training.width), f"{name_of(options.direction)}."
         weights = load_file(folder / _WEIGHTS)
         network.load_state_dict({key.removeprefix(prefix): weights[key] for key in weights if key.startswith(prefix)})
@@ -45,7 +48,7 @@ class Translator:
     def retouch(self, sample: Sample) -> tuple[Floats, Floats]:
         """RGB gains and offsets over the image, at a smaller size."""
         shape = network_shape(sample.image.shape, self.training.size)
-        inputs = averaged(sample.image, shape), guide(sample, shape, self.training.guided)
-        result = self.network.retouch(*(as_tensor(part[None].copy(), self.device) for part in inputs))
+        inputs = averaged(sample.image, shape), guide(sample, shape, self.is_guided)
+        result, _ = self.network.retouch(*(as_tensor(part[None].copy(), self.device) for part in inputs))
         gain, offset = (part.contiguous().cpu().numpy() for part in result[0].permute(1, 2, 0).chunk(2, dim=2))
         return gain, 255 * offset

@@ -10,7 +10,7 @@ from synthgen.fields import Name
 from synthgen.generators.derived import Derived
 from synthgen.sample import Stream
 
-_PRESETS = {"draft": (200, 16, 4), "standard": (2000, 16, 4), "thorough": (20_000, 32, 8)}  # steps, width, batch
+_PRESETS = {"draft": (400, 16, 6), "standard": (4000, 16, 6), "thorough": (40_000, 32, 12)}  # steps, width, batch
 _CYCLE_COST = 4  # a step of CycleGAN runs this many times as many generators
 
 
@@ -20,7 +20,7 @@ class Training:
 
     paired: bool
     backward: bool  # only of pix2pix, since a CycleGAN learns both directions at once
-    guided: bool  # the network is shown the soiling map
+    guided: bool  # the network is at times shown the soiling map
     size: int
     steps: int
     learning_rate: float
@@ -52,7 +52,7 @@ class Translate(Derived):
     steps: Annotated[int, Field(strict=True, ge=1, le=1_000_000)] | None = None
     """Overrides the preset's."""
     learning_rate: Annotated[float, Field(strict=True, gt=0, le=10)] | None = None
-    """The default is 0.001 for pix2pix and 0.0003 for cyclegan."""
+    """The default is 0.002 for pix2pix and 0.0005 for cyclegan."""
 
     def training(self) -> Training:
         steps, width, batch = _PRESETS[self.preset]
@@ -60,10 +60,10 @@ class Translate(Derived):
         return Training(
             paired=paired,
             backward=paired and self.direction == "backward",
-            guided=paired and self.within == "soiling" and "soiling" in self._received.get(self.train_on, ()),
+            guided=paired and "soiling" in self._received.get(self.train_on, ()),
             size=self.size,
             steps=self.steps or (steps if paired else steps // _CYCLE_COST),
-            learning_rate=self.learning_rate or (1e-3 if paired else 3e-4),
+            learning_rate=self.learning_rate or (2e-3 if paired else 5e-4),
             width=width,
             batch=batch,
         )

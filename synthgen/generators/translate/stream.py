@@ -59,8 +59,9 @@ class Translated(DerivedStream):
             sample = replace(sample, image=sample.clean)  # what the network learned to start from
         gain, offset = self._translator.retouch(sample)
         if sample.label is not None:
-            strength = (1 - LEAST_CONTRAST_OF_CLASS) / np.maximum(1 - gain, 1 - LEAST_CONTRAST_OF_CLASS)
-            gain, offset = 1 + (gain - 1) * strength, offset * strength
+            most = np.float32(1 - LEAST_CONTRAST_OF_CLASS)
+            strength = most / np.maximum(1 - gain, most)
+            gain, offset = gain * strength + (np.float32(1) - strength), offset * strength
         image = cv2.add(sample.image * stretched(gain, shape), stretched(offset, shape), dtype=cv2.CV_8U)
         painted_over = stretched(gain.max(axis=2), shape) < LEAST_THROUGH_PAINT
         if (region := self._region(sample)) is not None:

@@ -2,11 +2,11 @@
 
 import itertools
 from dataclasses import replace
-from statistics import NormalDist
 
 import cv2
 import numpy as np
 
+from synthgen.augment.fused.filters import with_noise
 from synthgen.component import Context
 from synthgen.generators.canvas import stretched
 from synthgen.generators.derived import DerivedStream
@@ -18,8 +18,6 @@ from synthgen.sample import Pixels, Sample
 
 VERSION = 1
 _KINDS = {"fog": (fog, 2), "night": (night, 4), "glare": (glare, 2)}  # each with how coarsely it can be drawn
-_DEVIATION = 32  # of _BELL, which turns random bytes into Gaussian ones far faster than they can be drawn
-_BELL = np.array([round(NormalDist(128, _DEVIATION).inv_cdf((byte + 0.5) / 256)) for byte in range(256)], np.uint8)
 
 
 class Weathered(DerivedStream):
@@ -62,8 +60,4 @@ def _hidden(layout: Layout, veil: Veil) -> Flags:
 def _behind(image: Pixels, veil: Veil, rng: np.random.Generator) -> Pixels:
     image = cv2.multiply(image, stretched(veil.gain, image.shape), scale=1 / 255)
     cv2.add(image, stretched(veil.light, image.shape), image)
-    if veil.noise:
-        draws = rng.bit_generator.random_raw(image.size // 8 + 1).view(np.uint8)[: image.size].reshape(len(image), -1)
-        scale = veil.noise / _DEVIATION
-        cv2.addWeighted(image, 1, cv2.LUT(draws, _BELL).reshape(image.shape), scale, -128 * scale, image)
-    return image
+    return with_noise(image, 0, veil.noise / 255, rng.random(), image) if veil.noise else image
