@@ -1,30 +1,32 @@
 """Adapting a segmenter to unlabelled frames: a discriminator for each domain, self-training, or both."""
 
 import copy
+import math
 from collections.abc import Collection
+from pathlib import Path
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from synthgen.evaluate.arms import DISCRIMINATORS, SELF_TRAINING
-from synthgen.evaluate.dense import stretched, window
+from synthgen.errors import InputError
+from synthgen.evaluate.dense import window
 from synthgen.evaluate.pool import Ids, Pool
+from synthgen.evaluate.pseudo_labels import pseudo_labels
+from synthgen.evaluate.scores import Flags
 from synthgen.evaluate.segmentation import pixel_loss, strips
 from synthgen.evaluate.training import Trainer, as_input
 from synthgen.generators.gan.objectives import OBJECTIVES
 from synthgen.sample import IGNORE, Pixels
 from synthgen.seeds import rng_for
 
-_WARM_UP = 0.35  # the share of the steps that use labels alone
-_STRIPS = 6  # of unlabelled frames, in a step
-_ROUND_STEPS, _ROUND_FRAMES = 40, 48
-_DECAY = 0.93
-_KEPT = 0.6  # of each class's pixels, the surest
-_ADVERSARIAL, _PSEUDO = 0.02, 0.7
-_MIXED = 0.5
-_VIEWS = ((1, False), (1.25, True))
+_WARM_UP = 0.1  # the share of the steps that use labels alone
+_STRIPS = 3  # of real frames in a step, and as many again with labelled pixels pasted on
+_ROUND_STEPS, _ROUND_FRAMES = 300, 64  # so many frames of each domain serve for so many steps
+_AT_ONCE = 16  # frames that the teacher labels
+_RARE, _SURVEYED = 0.02, 200  # a share of the pixels in so many masks
+_ADVERSARIAL, _PSEUDO = 0.01, 0.5  # the losses' weights
 _GAME = OBJECTIVES["non_saturating"]
 
 
@@ -63,76 +65,83 @@ class Adaptation:
     """The loss of each step in turn. Labelled batches are the same as without it, so that arms pair up."""
 
     def __init__(
-        self, frames: Pool, methods: Collection[str], trainer: Trainer, network: nn.Module, rng: np.random.Generator
+        self,
+        frames: Pool,
+        discriminate: bool,
+        teacher: Path | None,
+        trainer: Trainer,
+        network: nn.Module,
+        rng: np.random.Generator,
     ) -> None:
         self.frames, self.trainer, self.network, self.labelled_rng = frames, trainer, network, rng
-        self.rng = rng_for("adapt", torch.initial_seed())
-        self.step, self.start = -1, int(_WARM_UP * trainer.steps)
-        self.domains: list[int] = np.unique(frames.domains).tolist()
-        self.discriminators = self.teacher = None
-        if DISCRIMINATORS in methods:
-            self.discriminators = Discriminators(len(trainer.learner.model.classes), self.domains, trainer.device)
-        if SELF_TRAINING in methods:
-            self.teacher = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(_DECAY), use_buffers=True)
+        self.rng, classes = rng_for("adapt", torch.initial_seed()), len(trainer.learner.model.classes)
+        self.step = -1 - int(_WARM_UP * trainer.steps)
+        # A domain that was withheld from hallucinating is withheld here too.
+        self.domains: list[int] = np.intersect1d(frames.domains, trainer.train.domains).tolist()
+        if not self.domains:
+            raise InputError("The unlabelled frames share no domain with the train samples. Use one discover for both.")
+        self.discriminators = Discriminators(classes, self.domains, trainer.device) if discriminate else None
+        self.teacher = None
+        if teacher:
+            self.teacher = copy.deepcopy(network).eval()
+            self.teacher.load_state_dict(load_file(teacher))
+        # Of hallucinated samples only, since the rest of the pool depends on the other arms.
+        rows = self.rng.choice(np.flatnonzero(np.isin(trainer.train.domains, self.domains)), _SURVEYED)
+        pixels = np.sum([np.bincount(trainer.train.mask(row).ravel(), minlength=256)[:classes] for row in rows], 0)
+        self.common: list[int] = np.flatnonzero(pixels >= min(_RARE * pixels.sum(), pixels.max())).tolist()
         self.round: dict[int, list[tuple[Pixels, Pixels]]] = {}
 
     def __call__(self, rows: Ids) -> Tensor:
         self.step += 1
         pool, device = self.trainer.train, self.trainer.device
         images, masks = strips([(pool.image(row), pool.mask(row)) for row in rows.tolist()], self.labelled_rng)
-        if self.teacher:
-            self.teacher.update_parameters(self.network)
-        if self.step < self.start:
+        if self.step >= 0 and self.step % _ROUND_STEPS == 0:
+            self.round = {domain: self._guessed(domain) for domain in self.domains}
+        hallucinated = np.flatnonzero(np.isin(pool.domains[rows], list(self.round)))
+        if not len(hallucinated):
             return pixel_loss(self.network(as_input(images, device)), masks)
-        if (self.step - self.start) % _ROUND_STEPS == 0:
-            self.round = {domain: self._labelled(domain) for domain in self.domains}
-        domains = np.resize(self.rng.permutation(self.domains), _STRIPS)
-        real, guesses = strips(
-            [self.round[k][self.rng.integers(len(self.round[k]))] for k in domains.tolist()], self.rng
-        )
-        pure = _STRIPS - int(_MIXED * _STRIPS)
+
+        partners = np.resize(hallucinated, _STRIPS)  # each meets real frames of its own domain
+        domains = pool.domains[rows[partners]]
+        real, guesses = self._real(domains)
         if self.teacher:
-            for place, donor in zip(range(pure, _STRIPS), self.rng.permutation(len(rows)), strict=False):
-                pasted = (self.rng.random(256) < 0.5)[masks[donor]] & (masks[donor] != IGNORE)
-                real[place][pasted], guesses[place][pasted] = images[donor][pasted], masks[donor][pasted]
-        else:
-            real = real[:pure]
+            mixed, mixed_guesses = self._real(domains)
+            is_pasted = self._to_paste(masks[partners])
+            mixed[is_pasted], mixed_guesses[is_pasted] = images[partners][is_pasted], IGNORE
+            real, guesses = np.concatenate([real, mixed]), np.concatenate([guesses, mixed_guesses])
+            unknown = np.full_like(masks[partners], IGNORE)
+            masks = np.concatenate([masks, unknown, np.where(is_pasted, masks[partners], unknown)])
         logits = self.network(as_input(np.concatenate([images, real]), device))
-        of_labelled, of_real = logits[: len(rows)], logits[len(rows) :]
-        loss = pixel_loss(of_labelled, masks)
+        loss, of_real = pixel_loss(logits[: len(masks)], masks), logits[len(rows) :]
         if self.teacher:
-            loss = loss + _PSEUDO * pixel_loss(of_real, guesses)
+            # The teacher's answers favour rare classes already.
+            loss = loss + _PSEUDO * pixel_loss(of_real, guesses, balanced=False)
         if self.discriminators:
-            loss = loss + _ADVERSARIAL * self.discriminators.play(
-                of_labelled, pool.domains[rows], of_real[:pure], domains[:pure]
-            )
+            game = self.discriminators.play(logits[: len(rows)], pool.domains[rows], of_real[:_STRIPS], domains)
+            loss = loss + _ADVERSARIAL * game
         return loss
 
-    def _labelled(self, domain: int) -> list[tuple[Pixels, Pixels]]:
-        rows = self.rng.permutation(np.flatnonzero(self.frames.domains == domain))
-        frames = [self.frames.image(row) for row in rows[: max(4, _ROUND_FRAMES // len(self.domains))].tolist()]
-        if not self.teacher:
-            return [(frame, np.full(frame.shape[:2], IGNORE, np.uint8)) for frame in frames]
-        width = min(int(np.quantile([frame.shape[1] for frame in frames], 0.25)), 2 * len(frames[0]))
-        lefts = [int(self.rng.integers(max(1, frame.shape[1] - width + 1))) for frame in frames]
+    def _real(self, domains: Ids) -> tuple[Pixels, Pixels]:
+        return strips([self.round[k][self.rng.integers(len(self.round[k]))] for k in domains.tolist()], self.rng)
+
+    def _to_paste(self, masks: Pixels) -> Flags:
+        """Every rare class and half of the common ones, so that true labels meet real surroundings (ClassMix)."""
+        chances = np.ones(256)
+        chances[self.common], chances[IGNORE] = 0.5, 0
+        return np.stack([(self.rng.random(256) < chances)[mask] for mask in masks])
+
+    def _guessed(self, domain: int) -> list[tuple[Pixels, Pixels]]:
+        """Some of a domain's frames at one width, with the teacher's labels if there is one."""
+        rows = self.rng.permutation(np.flatnonzero(self.frames.domains == domain))[:_ROUND_FRAMES]
+        heights, widths = self.frames.spans[rows, 1:].T
+        size = int(heights[0]), min(int(np.quantile(widths, 0.25)), 2 * int(heights[0]))
+        lefts = self.rng.integers(np.maximum(1, widths - size[1] + 1)).tolist()
         images = np.stack(
-            [window(frame, 0, left, len(frame), width) for frame, left in zip(frames, lefts, strict=True)]
+            [window(self.frames.image(row), 0, left, *size) for row, left in zip(rows, lefts, strict=True)]
         )
-        return list(
-            zip(images, _pseudo_labels(self.teacher.module, as_input(images, self.trainer.device)), strict=True)
-        )
-
-
-@torch.no_grad()
-def _pseudo_labels(teacher: nn.Module, images: Tensor) -> Pixels:
-    size, views = images.shape[2:], []
-    for scale, own_statistics in _VIEWS:
-        network = copy.deepcopy(teacher).train() if own_statistics else teacher.eval()
-        views.append(network(stretched(images, [round(scale * length) for length in size])).softmax(1))
-    chances = torch.stack([stretched(view, views[-1].shape[2:]) for view in views]).sum(0)
-    best = [stretched(one[None], size)[0].max(0) for one in chances]
-    sureness, labels = (torch.stack(part).cpu().numpy() for part in zip(*best, strict=True))
-    bars = np.zeros(chances.shape[1])
-    for label in np.unique(labels[:, ::4, ::4]):
-        bars[label] = min(0.9 * len(views), np.quantile(sureness[:, ::4, ::4][labels[:, ::4, ::4] == label], 1 - _KEPT))
-    return np.where(sureness >= bars[labels], labels, IGNORE).astype(np.uint8)
+        labels = np.full(images.shape[:3], IGNORE, np.uint8)
+        if self.teacher:
+            parts = np.array_split(images, math.ceil(len(images) / _AT_ONCE))
+            inputs = (as_input(part, self.trainer.device) for part in parts)
+            labels = np.concatenate([pseudo_labels(self.teacher, part, self.common, self.rng) for part in inputs])
+        return list(zip(images, labels, strict=True))

@@ -1,5 +1,6 @@
 """Training every arm with every seed, or fine-tuning a user's classifier."""
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -10,7 +11,16 @@ import numpy as np
 
 from synthgen.build.executor import run_tasks
 from synthgen.component import Progress
-from synthgen.evaluate.arms import Arm, arms_of, chosen, pairs_to_compare, unlabelled_split, whole_split
+from synthgen.evaluate.arms import (
+    DISCRIMINATORS,
+    SELF_TRAINING,
+    Arm,
+    arms_of,
+    chosen,
+    pairs_to_compare,
+    unlabelled_split,
+    whole_split,
+)
 from synthgen.evaluate.classification import Classification
 from synthgen.evaluate.examples import NO_DOMAIN, Dataset, Example, advancing
 from synthgen.evaluate.fine_tuning import AFTER, BEFORE, before_and_after, predict_before
@@ -130,25 +140,34 @@ class Experiment:
         return Trainer(learner, train, test, schedule.steps, schedule.learning_rate, seed, device)
 
     def _train(self, trainer: Trainer, arms: Mapping[str, Arm]) -> dict[str, Answers]:
-        seeds = range(self.request.schedule.seeds)
-        lessons: dict[str, Callable[..., Loss]] = {}
-        if adapting := {name: arm.adapts_by for name, arm in arms.items() if arm.adapts_by}:
-            from synthgen.evaluate.adaptation import Adaptation
-
-            assert self._unlabelled
+        """A self-trained arm comes second, because its teacher is the same arm and seed without adapting."""
+        seeds, last = range(self.request.schedule.seeds), list(arms.values())[-1]
+        students = [arm for arm in arms.values() if SELF_TRAINING in arm.adapts_by]
+        teachers = [Arm(arm.ingredients) for arm in students]
+        others = [arm for arm in dict.fromkeys([*arms.values(), *teachers]) if arm not in students]
+        frames = None
+        if self._unlabelled and any(arm.adapts_by for arm in arms.values()):
             examples = self.dataset.read(self._unlabelled, trainer.learner.most_pooled(trainer.steps))
             frames = self._pool("unlabelled", trainer.learner, examples)
-            lessons = {name: partial(Adaptation, frames, methods) for name, methods in adapting.items()}
-        lessons |= {name: partial(hardening, arm.attacked_by) for name, arm in arms.items() if arm.attacked_by}
-        saved = list(arms)[-1], 0
-        runs = [
-            Run(self._shares(arm), seed, self.weights if (name, seed) == saved else None, lessons.get(name))
-            for name, arm in arms.items()
-            for seed in seeds
-        ]
-        with self.progress("Training", len(runs) * trainer.steps) as advance:
-            answers = iter(run_tasks(trainer, runs, self.request.workers, advance))
-        return {name: np.stack([next(answers) for _ in seeds]) for name in arms}
+
+        def run(arm: Arm, seed: int) -> Run:
+            teacher = self.scratch / f"teacher-{seed}"
+            save_to = teacher if arm in teachers else self.weights if (arm, seed) == (last, 0) else None
+            lesson: Callable[..., Loss] | None = partial(hardening, arm.attacked_by) if arm.attacked_by else None
+            if arm.adapts_by and frames:
+                from synthgen.evaluate.adaptation import Adaptation
+
+                lesson = partial(
+                    Adaptation, frames, DISCRIMINATORS in arm.adapts_by, teacher if arm in students else None
+                )
+            return Run(self._shares(arm), seed, save_to, lesson)
+
+        answers: dict[tuple[Arm, int], Answers] = {}
+        with self.progress("Training", len(others + students) * len(seeds) * trainer.steps) as advance:
+            for wave in (list(itertools.product(group, seeds)) for group in (others, students)):
+                done = run_tasks(trainer, [run(*pair) for pair in wave], self.request.workers, advance)
+                answers |= zip(wave, done, strict=True)
+        return {name: np.stack([answers[arm, seed] for seed in seeds]) for name, arm in arms.items()}
 
     def _shares(self, arm: Arm) -> dict[Ingredient, int]:
         return {item: self.dataset.count(item) for item in arm.ingredients}

@@ -70,13 +70,13 @@ def strips(frames: list[tuple[Pixels, Pixels]], rng: np.random.Generator) -> tup
     return np.stack(images), np.stack(masks)
 
 
-def pixel_loss(logits: Tensor, masks: Pixels) -> Tensor:
-    """Cross-entropy, in which rare classes weigh more. Counting each cell's pixels spares enlarging the logits."""
+def pixel_loss(logits: Tensor, masks: Pixels, balanced: bool = True) -> Tensor:
+    """Cross-entropy, in which rare classes weigh more if `balanced`. Counting cells' pixels spares enlarging logits."""
     count, classes, height, width = logits.shape
     down, across = (np.arange(masks.shape[axis]) * logits.shape[axis + 1] // masks.shape[axis] for axis in (1, 2))
     cells = (np.arange(count)[:, None, None] * height + down[:, None]) * width + across
     pixels = np.bincount((cells * classes + masks)[masks != IGNORE], minlength=logits.numel()).astype(np.float32)
     targets = torch.from_numpy(pixels).to(logits.device).view(-1, classes)
-    totals = targets.sum(0)
-    targets = targets * (totals / totals.sum().clamp(min=1) + 0.01).rsqrt()
+    if balanced:
+        targets = targets * (targets.sum(0) / targets.sum().clamp(min=1) + 0.01).rsqrt()
     return -(targets * logits.log_softmax(1).permute(0, 2, 3, 1).flatten(0, 2)).sum() / targets.sum().clamp(min=1)
