@@ -15,15 +15,21 @@ sources:
   streets: {format: masks, path: "${source}", classes: "${classes}", ignore: "${ignore}"}
 
 generators:
-  crowded: {type: place, from: streets, objects: "${objects}", ground: "${ground}", count: [2, 6]}
+  crowded:
+    type: place
+    from: streets
+    objects: ${objects}
+    ground: ${ground}
+    count: [2, 4]
+    min_height: 0.14 # tiny inserts teach a model that any dark speck is a person
+    decoys: 35
 
 augmentations:
   camera:
     - RandomHorizontalFlip: {p: 0.5}
-    - RandomAffine: {degrees: 4, translate: [0.1, 0.1], scale: [0.9, 1.4], p: 1}
-    - RandomGamma: {gamma: [0.8, 1.6], p: 0.7}
+    - RandomAffine: {degrees: 0, translate: [0.1, 0.1], scale: [0.9, 1.3, 1.0, 1.4], shear: [0, 0, -15, 15], p: 1}
+    - RandomGamma: {gamma: [0.8, 1.8], p: 0.8}
     - ColorJitter: {brightness: 0.3, contrast: 0.3, saturation: 0.4, hue: 0.02, p: 1}
-    - RandomGaussianBlur: {kernel_size: 5, sigma: [0.3, 1.0], p: 0.2}
 
 splits:
   train:

@@ -29,5 +29,7 @@ def add_decoys(image: Pixels, scene: Scene, layout: Layout, count: int, rng: np.
         alpha[[0, -1]] *= 0.4
         alpha[:, [0, -1]] *= 0.4
         grey = patch[..., 1] + np.float32(12)
-        painted = (grey / grey.mean())[..., None] ** 0.7 * drab_colour(rng)
+        painted = (grey / grey.mean())[..., None] ** 0.7 * drab_colour(
+            rng, vivid_share=0.03
+        )  # a vivid one looks like a sign
         patch[:] = cv2.blendLinear(cv2.convertScaleAbs(painted), patch, alpha, 1 - alpha)

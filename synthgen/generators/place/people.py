@@ -21,9 +21,9 @@ _TUBES = [(_REAR, _CRANK), (_REAR, (0.04, 0.76, 0)), (_CRANK, _SEAT), (_CRANK, _
 _FINE = 3  # times finer than the cut-out, for thin tubes
 
 
-def drab_colour(rng: np.random.Generator) -> Floats:
+def drab_colour(rng: np.random.Generator, vivid_share: float = 0.25) -> Floats:
     """Mostly dark or drab, as a street's clothes and bicycles are."""
-    level, is_vivid = 18 * 11 ** (rng.random() ** 1.5), rng.random() < 0.25
+    level, is_vivid = 18 * 11 ** (rng.random() ** 1.5), rng.random() < vivid_share
     tint = rng.normal(0, 0.45 if is_vivid else 0.07, 3)
     tint[1] = (tint[0] + tint[2]) / 2 + 0.5 * tint[1]
     return np.minimum(level * np.exp(tint - tint.mean()), 235).astype(np.float32)

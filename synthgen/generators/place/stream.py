@@ -21,7 +21,6 @@ from synthgen.generators.place.labels import new_mask, new_objects, visible_piec
 from synthgen.generators.place.model import SHEET, Model
 from synthgen.generators.place.options import Place
 from synthgen.generators.place.regions import Region
-from synthgen.generators.place.roles import Role
 from synthgen.sample import Sample
 from synthgen.seeds import digest
 
@@ -63,8 +62,7 @@ class PlacedFrames(DerivedStream):
         """Of the inserts. A balance tops up the classes that fall short of it."""
         options, targets = self.options, self.cast.targets
         if not options.balance:
-            shares = np.array([0.5 if target.role == Role.RIDER else 1 for target in targets])
-            return shares / shares.sum()
+            return np.full(len(targets), 1 / len(targets))
         ratio = np.array([options.balance[target.name] for target in targets])
         real, added = np.array([habits.per_frame for habits in self.model.habits]), max(sum(options.count) / 2, 1e-3)
         levels = np.linspace(0, (real.sum() + added) / ratio.sum(), 1000)
