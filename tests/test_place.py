@@ -21,6 +21,7 @@ from place_fixtures import (
     ROAD,
     SIDEWALK,
     SLOPE,
+    WALL,
     box_of,
     figure,
     original,
@@ -29,6 +30,7 @@ from place_fixtures import (
     write_streets,
 )
 
+from synthgen.generators.place.labels import uncovered
 from synthgen.generators.place.regions import Box, Region
 
 
@@ -117,7 +119,7 @@ def test_nearer_things_hide_an_insert_and_farther_ones_are_covered(place):
 @pytest.mark.parametrize(("read", "options"), [("masks, instances", "count: 6"), ("masks", "count: 6, boxes: true")])
 def test_every_person_has_an_instance_and_a_tight_box(place, read, options):
     write_streets()
-    shrunk = 0
+    covered = 0
     for sample in place(options, read):
         facts, instances, mask = sample["json"], sample["instances.png"], sample["mask.png"]
         assert (instances[np.isin(mask, (PERSON, RIDER))] > 0).all()
@@ -126,8 +128,8 @@ def test_every_person_has_an_instance_and_a_tight_box(place, read, options):
             assert box == box_of(instances == number)
             assert set(mask[instances == number]) == {label}
         before = street(int(Path(facts["source"]).stem))[2]
-        shrunk += any(box_of(before == number) not in facts["boxes"] for number in (2, 3))
-    assert shrunk
+        covered += (instances[before > 1] > len(facts["boxes"]) - len(facts["inserts"])).any()
+    assert covered
 
 
 def test_a_frame_without_ground_is_left_alone_and_counted(place, read_index):
@@ -161,6 +163,17 @@ def test_streets_without_people_take_them_from_another_datasets_instances(place)
     samples = place("bank: walkers", sources=walkers)
     assert {insert["class"] for _, insert in inserts_of(samples)} == {"person", "rider"}
     assert share_on_ground(samples) == 1
+
+
+def test_decoys_change_only_walls_and_no_label(place):
+    write_streets(numbers=range(3))
+    for sample in place("objects: [person], count: 1, decoys: 30, min_height: 0.3", copies=2):
+        (image, mask), [insert] = original(sample), sample["json"]["inserts"]
+        assert insert["height"] > 0.25 * len(mask)
+        is_apart = ~np.isin(mask, (ROAD, SIDEWALK))
+        is_apart[(Box(*insert["box"]).grown(5) & Box(0, 0, *mask.shape[::-1])).at] = False
+        assert set(mask[is_apart & (sample["png"] != image).any(axis=2)]) == {WALL}
+        assert (sample["mask.png"] == mask)[is_apart].all()
 
 
 def test_a_drawn_bicycle_has_its_own_class_where_the_source_has_one(place):
@@ -247,3 +260,12 @@ def test_a_region_shows_the_same_pixels_through_any_window(box, window, seed):
     whole = np.zeros((20, 20), bool)
     whole[box.at] = np.random.default_rng(seed).random((box.height, box.width)) < 0.5
     assert (Region(0, box, whole[box.at]).over(window) == whole[window.at]).all()
+
+
+@given(boxes, boxes)
+def test_a_covered_box_shrinks_to_what_shows(box, cover):
+    shown = np.zeros((20, 20), bool)
+    shown[box.at], shown[cover.at] = True, False
+    left = uncovered(*(Region(0, one, np.ones((one.height, one.width), bool)) for one in (box, cover)))
+    assert (left.over(Box(0, 0, 20, 20)) == shown).all()
+    assert list(left.box) == box_of(shown) if shown.any() else not left.box.area

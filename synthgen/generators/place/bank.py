@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -16,7 +17,7 @@ from synthgen.generators.place.scene import Scene
 from synthgen.generators.signs.cutouts import cut_plates
 from synthgen.generators.signs.plate import Plate
 from synthgen.generators.signs.render import RenderedSigns
-from synthgen.sample import Stream
+from synthgen.sample import Floats, Stream
 
 _MOST, _FEWEST = 300, 8  # cut-outs of a class, however many classes there are
 _PLATE_SIDE = 96
@@ -76,9 +77,29 @@ class Bank:
             riders += [on_bicycle(people[pick], rng) for pick in picks]
 
 
+def regraded(cutouts: list[Cutout], light: Floats, brightest: Sequence[float]) -> list[Cutout]:
+    """Another camera's cut-outs, exposed for the source's usual light and its real objects' highlights over that."""
+    if not cutouts:
+        return []
+    own_light = np.median([cutout.light for cutout in cutouts], axis=0)
+    change = gain = light / own_light
+    if brightest:
+        own_bright = np.median([np.percentile(one.pixels[one.parts > 0, :3], 95) for one in cutouts]) / own_light.mean()
+        gain = change * np.clip(np.median(brightest) / max(own_bright, 0.01), 0.5, 1.5)
+    return [
+        replace(
+            one,
+            pixels=cv2.multiply(one.pixels, (*gain.tolist(), 1)),
+            light=tuple((change * one.light).tolist()),
+            optics=Optics(one.optics.blur, *(float(gain[1]) * level for level in one.optics[1:])),
+        )
+        for one in cutouts
+    ]
+
+
 def _unsquared(plate: Plate) -> Cutout:
     box = Box.around(plate.pixels[..., 3] > 127)
     pixels = plate.pixels[(box.grown(1) & frame_box(plate.pixels)).at]
     size = max(3, round(len(pixels) * plate.aspect)), len(pixels)
     pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    return Cutout(pixels, (pixels[..., 3] > 127).astype(np.uint8), plate.origin, None, Optics(0.5, 0, 0)).trimmed()
+    return Cutout(pixels, (pixels[..., 3] > 127).astype(np.uint8), plate.origin, (), Optics(0.5, 0, 0)).trimmed()

@@ -80,7 +80,7 @@ def paint(image: Pixels, scene: Scene, insert: Insert, hidden: Flags, levels: Fl
     layer, optics = insert.pixels.astype(np.float32), scene.optics
     colours, alpha = layer[..., :3], layer[..., 3] * np.float32(1 / 255)
     if insert.target.role == Role.PERSON:
-        colours[MARGIN:-MARGIN] = dressed(colours[MARGIN:-MARGIN], alpha[MARGIN:-MARGIN], rng)
+        colours[MARGIN:-MARGIN] = dressed(colours[MARGIN:-MARGIN], alpha[MARGIN:-MARGIN], insert.cutout.light, rng)
     gain, offset = _lighting(scene, insert, levels, rng)
     colours = cv2.transform(colours, np.c_[np.diag(gain), offset])
 
@@ -105,7 +105,7 @@ def paint(image: Pixels, scene: Scene, insert: Insert, hidden: Flags, levels: Fl
 def _lighting(scene: Scene, insert: Insert, levels: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
     light, cutout = light_on(scene.sample.image, insert.body, insert.target.stands), insert.cutout
     level = float(light.mean())
-    if cutout.light is None:
+    if not cutout.light:
         dark, bright = np.minimum(levels[rng.integers(len(levels))] * level * rng.uniform(0.85, 1.15), 255)
         tint = (light / level) ** _FOLLOWS_TINT
         return tint * max(bright - dark, _LEAST_CONTRAST) / 235, tint * dark

@@ -21,7 +21,7 @@ class Cutout:
     pixels: Pixels  # RGBA, with colour outside the outline too, so that resampling leaves no fringe
     parts: Pixels  # what is labelled: 0, BODY or SUPPORT
     origin: str
-    light: tuple[float, ...] | None  # on the ground where it was photographed; None for a sign's evenly lit plate
+    light: tuple[float, ...]  # on the ground where it was photographed; empty for a sign's evenly lit plate
     optics: Optics
 
     @property

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from synthgen.generators.place.layout import ROWS, Layout
+from synthgen.generators.place.optics import light_on
 from synthgen.generators.place.people import drab_colour
 from synthgen.generators.place.regions import Box
 from synthgen.generators.place.roles import Role
@@ -18,7 +19,7 @@ def add_decoys(image: Pixels, scene: Scene, layout: Layout, count: int, rng: np.
     if scene.roles is None or layout.roles is None:
         return
     rows, columns = np.nonzero(layout.roles == Role.WALL.value)
-    frame = scene.frame
+    frame, light = scene.frame, light_on(image, scene.frame, stands=False).tolist()
     for cell in rng.integers(max(len(rows), 1), size=round(count * (2 * len(rows) / layout.roles.size) ** 0.5)):
         x, y = round(columns[cell] * frame.width / layout.columns), round(rows[cell] * frame.height / ROWS)
         height = np.exp(rng.uniform(*_HEIGHTS)) * frame.height
@@ -29,7 +30,6 @@ def add_decoys(image: Pixels, scene: Scene, layout: Layout, count: int, rng: np.
         alpha[[0, -1]] *= 0.4
         alpha[:, [0, -1]] *= 0.4
         grey = patch[..., 1] + np.float32(12)
-        painted = (grey / grey.mean())[..., None] ** 0.7 * drab_colour(
-            rng, vivid_share=0.03
-        )  # a vivid one looks like a sign
+        colour = drab_colour(light, rng, vivid_share=0.03)  # a vivid one looks like a sign
+        painted = (grey / grey.mean())[..., None] ** 0.7 * colour
         patch[:] = cv2.blendLinear(cv2.convertScaleAbs(painted), patch, alpha, 1 - alpha)

@@ -8,7 +8,7 @@ import numpy as np
 
 from synthgen.component import Context
 from synthgen.errors import InputError
-from synthgen.generators.place.bank import Bank, has_plates, offered, shelf_of
+from synthgen.generators.place.bank import Bank, has_plates, offered, regraded, shelf_of
 from synthgen.generators.place.cast import Cast, Target
 from synthgen.generators.place.cutout import Cutout
 from synthgen.generators.place.layout import Layout
@@ -19,7 +19,7 @@ from synthgen.generators.place.regions import Region
 from synthgen.generators.place.roles import PEOPLE, Role, role_table
 from synthgen.generators.place.scene import Scene
 from synthgen.generators.place.where import Example, Sizes, Spot, Where
-from synthgen.sample import Sample, Stream
+from synthgen.sample import Floats, Sample, Stream
 from synthgen.seeds import rng_for
 
 _MOST_FRAMES, _MOST_PIXELS = 5000, 3_000_000_000  # that a fit reads of one stream
@@ -33,7 +33,8 @@ class Fitting:
         self.options, self.cast, self.context = options, cast, context
         self.rng = rng_for(context.seed, "place")
         self.bank = Bank(cast.targets, options.min_size, options.draw_bicycles)
-        self.frames, self.seen = 0, Counter[int]()
+        self.seen = Counter[int]()
+        self.lights: list[Floats] = []  # of each frame
         self.examples: dict[int, list[Example]] = defaultdict(list)
         self.levels: dict[int, list[list[float]]] = defaultdict(list)
         self.cut_from: list[tuple[str, Cutout, Example]] = []
@@ -73,7 +74,7 @@ class Fitting:
         watched = sorted({*cast.watched, *cast.with_role(*PEOPLE, Role.BICYCLE)})
         for sample in self._samples(self.options.source, stream):
             scene = Scene(cast.relabelled(sample), cast.roles, watched)
-            self.frames += 1
+            self.lights.append(light_on(sample.image, scene.frame, stands=False))
             self.seen.update(region.label for region in scene.regions if region.box.height >= _SMALLEST_EXAMPLE)
             regions = [region for region in scene.regions if region.label in watched]
             flaws = [scene.flaw(r) if r.box.height >= _SMALLEST_EXAMPLE else "too small" for r in regions]
@@ -113,6 +114,7 @@ class Fitting:
         roles = list(offered(stream).values())
         shelves = [shelf_of(*pair) for pair in zip(stream.classes, roles, strict=True)]
         watched = [n for n, shelf in enumerate(shelves) if shelf in self.bank.shelves or roles[n] == Role.BICYCLE]
+        earlier = {shelf: len(cutouts) for shelf, cutouts in self.bank.shelves.items()}
         for sample in self._samples(name, stream):
             scene = Scene(sample, role_table(roles), watched)
             for region in scene.regions:
@@ -120,6 +122,9 @@ class Fitting:
                     self.bank.consider(shelf, scene, region, scene.flaw(region) or self._unusable(scene, region))
             if self.bank.is_full(shelves):
                 break
+        real = [bright for target in self.cast.targets for label in target.like for _, bright in self.levels[label]]
+        for shelf, cutouts in self.bank.shelves.items():
+            cutouts[earlier[shelf] :] = regraded(cutouts[earlier[shelf] :], np.median(self.lights, axis=0), real)
 
     def _examples(self, labels: Sequence[int]) -> list[Example]:
         return [example for label in labels for example in self.examples[label]]
@@ -131,7 +136,7 @@ class Fitting:
         if len(measured) < _FEWEST_BOXES and not knows_enough:
             names = " or ".join(f"'{self.cast.classes[label]}'" for label in like)
             raise InputError(
-                f"{self.cast.at}: {self.frames:,} frames of '{self.options.source}' show {len(measured)} whole "
+                f"{self.cast.at}: {len(self.lights):,} frames of '{self.options.source}' show {len(measured)} whole "
                 f"{names}, and it takes {_FEWEST_BOXES} to learn a place and a size. "
                 "Add frames, or name other classes with 'like'."
             )
@@ -141,7 +146,7 @@ class Fitting:
 
     def _habits(self, target: Target, where: Where) -> Habits:
         levels = [pair for label in target.like for pair in self.levels[label]][:100]
-        return Habits(where, levels or _USUAL_LEVELS, self.seen[target.label] / self.frames)
+        return Habits(where, levels or _USUAL_LEVELS, self.seen[target.label] / len(self.lights))
 
     def _drop_odd_heights(self) -> None:
         sizes = Sizes.fit(self._examples(self.cast.with_role(*PEOPLE)), stands=True)
@@ -164,7 +169,11 @@ def _is_usual(sizes: Sizes, example: Example) -> bool:
 
 
 def _levels(scene: Scene, region: Region) -> list[float]:
-    middle = region.box.grown(-min(region.box.width, region.box.height) // 6)
-    pixels = scene.sample.image[(middle if middle.area else region.box).at]
-    light = float(light_on(scene.sample.image, region.box, stands=False).mean())
+    box, image = region.box, scene.sample.image
+    pixels = (
+        image[box.grown(-(min(box.width, box.height) // 6)).at]
+        if region.pixels is None
+        else image[box.at][region.pixels]
+    )
+    light = float(light_on(image, box, stands=False).mean())
     return (np.percentile(pixels, [3, 95]) / light).round(3).tolist()

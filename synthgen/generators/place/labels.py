@@ -28,7 +28,7 @@ def visible_pieces(scene: Scene, cast: Cast, placed: Sequence[Placed]) -> list[t
             in_frame = np.minimum(in_frame, BODY)
         parts = in_frame * ~hidden
         cover = Region(_NO_CLASS, window, parts > 0)
-        pieces = [(_without(piece, cover), of) for piece, of in pieces]
+        pieces = [(uncovered(piece, cover), of) for piece, of in pieces]
         for part, label in ((SUPPORT, supports[0] if supports else _NO_CLASS), (BODY, target.label)):
             if (box := Box.around(flags := parts == part, window.left, window.top)).area:
                 is_hidden = np.count_nonzero(flags) < 0.98 * np.count_nonzero(in_frame == part)
@@ -36,7 +36,7 @@ def visible_pieces(scene: Scene, cast: Cast, placed: Sequence[Placed]) -> list[t
     return [(piece, of) for piece, of in pieces if piece.box.area]
 
 
-def _without(region: Region, cover: Region) -> Region:
+def uncovered(region: Region, cover: Region) -> Region:
     """What is left of it. A loose box keeps each side that the cover does not move."""
     if region.pixels is None or not region.box.meets(cover.box):
         return region
@@ -65,7 +65,7 @@ def new_objects(scene: Scene, cast: Cast, pieces: Sequence[Region]) -> Objects:
     real = [region for region in scene.regions if region.row is not None or region.label in cast.watched]
     left = real
     for piece in pieces:
-        left = [_without(region, piece) for region in left]
+        left = [uncovered(region, piece) for region in left]
     boxed = [piece for piece in pieces if piece.label != _NO_CLASS and cast.roles[piece.label] != Role.POLE]
     regions, known = [*left, *boxed], len(given.labels)
 

@@ -49,7 +49,7 @@ class Model:
         shelves: dict[str, list[Cutout]] = {}
         for number, (shelf, origin, light, optics) in enumerate(facts["cutouts"]):
             layer = layers[str(number)]
-            cutout = Cutout(layer[..., :4].copy(), layer[..., 4].copy(), origin, light, Optics(*optics))
+            cutout = Cutout(layer[..., :4].copy(), layer[..., 4].copy(), origin, tuple(light), Optics(*optics))
             shelves.setdefault(shelf, []).append(cutout)
         habits = [
             Habits(Where(Sizes(**one["where"]["sizes"]), one["where"]["weights"]), one["levels"], one["per_frame"])

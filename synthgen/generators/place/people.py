@@ -1,6 +1,7 @@
 """More people from a few: other clothes, and bicycles to ride."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from synthgen.generators.place.cutout import BODY, SUPPORT, Cutout, spread
 from synthgen.generators.place.optics import RESAMPLING_BLUR
+from synthgen.generators.place.regions import Box, frame_box
 from synthgen.sample import Floats
 
 _GARMENTS = ((0.16, 0.53), (0.53, 0.94))  # from the top of the head, as shares of the height
@@ -18,18 +20,23 @@ _PERSON, _WHEEL, _SADDLE = 1.72, 0.34, 0.93  # metres
 _REAR, _FRONT, _CRANK = (-0.24, _WHEEL, 0), (0.8, _WHEEL, 0), (0.18, 0.28, 0)
 _SEAT, _STEM, _BARS = (0, _SADDLE, 0), (0.62, 0.85, 0), (0.55, 1.03, 0)
 _TUBES = [(_REAR, _CRANK), (_REAR, (0.04, 0.76, 0)), (_CRANK, _SEAT), (_CRANK, _STEM), (_FRONT, _BARS)]
+_DAYLIGHT = 70  # the level of a road, below which paint looks darker
 _FINE = 3  # times finer than the cut-out, for thin tubes
 
 
-def drab_colour(rng: np.random.Generator, vivid_share: float = 0.25) -> Floats:
-    """Mostly dark or drab, as a street's clothes and bicycles are."""
+def _dimming(light: Sequence[float]) -> float:
+    return min(1, sum(light) / 3 / _DAYLIGHT)
+
+
+def drab_colour(light: Sequence[float], rng: np.random.Generator, vivid_share: float = 0.25) -> Floats:
+    """Mostly dark or drab, as a street's clothes and bicycles are, given the `light` on the ground."""
     level, is_vivid = 18 * 11 ** (rng.random() ** 1.5), rng.random() < vivid_share
     tint = rng.normal(0, 0.45 if is_vivid else 0.07, 3)
     tint[1] = (tint[0] + tint[2]) / 2 + 0.5 * tint[1]
-    return np.minimum(level * np.exp(tint - tint.mean()), 235).astype(np.float32)
+    return (np.minimum(level * np.exp(tint - tint.mean()), 235) * _dimming(light)).astype(np.float32)
 
 
-def dressed(colours: Floats, alpha: Floats, rng: np.random.Generator) -> Floats:
+def dressed(colours: Floats, alpha: Floats, light: Sequence[float], rng: np.random.Generator) -> Floats:
     """An upright person, perhaps in a top or trousers of another colour, with the same folds."""
     colours, rows = colours.copy(), len(colours)
     for top, bottom in _GARMENTS:
@@ -39,7 +46,7 @@ def dressed(colours: Floats, alpha: Floats, rng: np.random.Generator) -> Floats:
             folds = (grey * (weight / float((grey * alpha[band]).sum()))) ** 0.7
             ends = np.minimum(np.arange(len(grey)), np.arange(len(grey))[::-1]) + 1
             share = np.minimum(ends / (0.04 * rows + 1), 0.9).astype(np.float32)[:, None, None]
-            colours[band] += share * (folds[..., None] * drab_colour(rng) - colours[band])
+            colours[band] += share * (folds[..., None] * drab_colour(light, rng) - colours[band])
     return colours
 
 
@@ -80,15 +87,19 @@ class _Sketch:
         kept = np.zeros_like(layer)
         band = slice(max(0, round(min(rows)) - 1), round(max(rows)) + 2)
         kept[band] = layer[band]
-        moved = cv2.warpAffine(kept, cv2.getAffineTransform(before, after), (self.side, self.side))
-        self.paint += moved - self.paint * moved[..., 3:]
-        self.parts[moved[..., 3] > 0.4] = BODY
+        (left, top), (right, bottom) = ends.min(axis=0).astype(int), ends.max(axis=0).astype(int)
+        box = Box(left, top, right, bottom).grown(_FINE * (layer.shape[1] + 4)) & frame_box(self.parts)
+        matrix = cv2.getAffineTransform(before, after) - [[0, 0, box.left], [0, 0, box.top]]
+        moved = cv2.warpAffine(kept, matrix, (box.width, box.height))
+        self.paint[box.at] = cv2.add(moved, cv2.multiply(self.paint[box.at], cv2.merge([1 - moved[..., 3]] * 4)))
+        self.parts[box.at][moved[..., 3] > 0.4] = BODY
 
 
 def on_bicycle(person: Cutout, rng: np.random.Generator) -> Cutout:
     """Traffic runs along the road, so most are seen from ahead or behind."""
     alpha = person.pixels[..., 3].astype(np.float32) / 255
-    colours = dressed(person.pixels[..., :3].astype(np.float32), alpha, rng)
+    light = person.light
+    colours = dressed(person.pixels[..., :3].astype(np.float32), alpha, light, rng)
     layer = np.dstack([colours * alpha[..., None], alpha])[:, :: rng.choice([1, -1])]
     heading = rng.normal(0, 0.25) if rng.random() < 0.85 else rng.uniform(-1.6, 1.6)
     is_leaving = rng.random() < 0.6
@@ -112,19 +123,22 @@ def on_bicycle(person: Cutout, rng: np.random.Generator) -> Cutout:
             sketch.stroke([shoulder, np.add(_BARS, (0, 0.03, 0.24 * side))], 0.08, shirt, BODY)
         sketch.limb(layer, sketch.at([_SEAT + torso, _SEAT]), (0, _HIP * rows))
 
-    frame, tyre, rim = drab_colour(rng), np.full(3, rng.uniform(12, 45)), np.full(3, rng.uniform(40, 170))
+    frame, grey = drab_colour(light, rng), np.full(3, _dimming(light), np.float32)
+    tyre, rim = grey * rng.uniform(12, 45), grey * rng.uniform(40, 170)
     near = 1 if math.sin(sketch.heading) < 0 else -1
     wheels = [lambda: sketch.wheel(_REAR, 0, tyre, rim), lambda: sketch.wheel(_FRONT, rng.normal(0, 0.12), tyre, rim)]
     wheels[is_leaving]()
     leg(-near)
     for tube in [*_TUBES, ((0.03, rng.uniform(0.5, 0.8), 0), _STEM)]:
         sketch.stroke(tube, 0.03, frame)
-    for step in [lambda: leg(near), body, lambda: _handlebars(sketch, rng)][:: -1 if is_leaving else 1]:
+    for step in [lambda: leg(near), body, lambda: _handlebars(sketch, grey * rng.uniform(15, 100))][
+        :: -1 if is_leaving else 1
+    ]:
         step()
     wheels[not is_leaving]()
     if rng.random() < 0.35:  # a basket or a pannier
         load = np.array((-0.3, 0.62, rng.choice([-0.13, 0, 0.13])) if is_leaving else (0.8, 0.88, 0))
-        sketch.stroke([load - (0.06, 0, 0.05), load + (0.06, 0, 0.05)], 0.24, 0.6 * drab_colour(rng))  # noqa: RUF005
+        sketch.stroke([load - (0.06, 0, 0.05), load + (0.06, 0, 0.05)], 0.24, 0.6 * drab_colour(light, rng))  # noqa: RUF005
 
     small = cv2.resize(sketch.paint, None, fx=1 / _FINE, fy=1 / _FINE, interpolation=cv2.INTER_AREA)
     alpha = small[..., 3].clip(0, 1)
@@ -136,9 +150,9 @@ def on_bicycle(person: Cutout, rng: np.random.Generator) -> Cutout:
     return replace(person, pixels=pixels, parts=parts, origin=origin, optics=optics).trimmed()
 
 
-def _handlebars(sketch: _Sketch, rng: np.random.Generator) -> None:
+def _handlebars(sketch: _Sketch, colour: Floats) -> None:
     ends = [np.add(_BARS, (-0.05, 0, -0.3)), _BARS, np.add(_BARS, (-0.05, 0, 0.3))]
-    sketch.stroke(ends, 0.03, np.full(3, rng.uniform(15, 100), np.float32))
+    sketch.stroke(ends, 0.03, colour)
 
 
 def _one_leg(layer: Floats, side: int) -> Floats:
