@@ -82,7 +82,7 @@ def test_without_a_mask_the_ground_is_a_plane(cli, read_samples):
     assert (np.diff([contrast(sample, original, np.s_[row : row + 6, 48:78]) for row in (50, 62, 74, 90)]) > 0).all()
 
 
-@pytest.mark.parametrize(("metres", "boxes"), [(10, 2), (70, 0)])
+@pytest.mark.parametrize(("metres", "boxes"), [(10, 2), (25, 0), (70, 0)])  # at 25 m, the faint frame just fades away
 def test_fog_follows_lidar_and_takes_the_boxes_that_it_hides(cli, read_samples, metres, boxes):
     make_kitti(count=1)
     aside, up = np.mgrid[-0.9:0.9:200j, -0.3:0.25:60j].reshape(2, -1)

@@ -29,6 +29,12 @@ def where_class(mask: Pixels, table: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return cv2.LUT(mask, table.view(np.uint8)).view(bool)
 
 
+def window_of(corners: NDArray[np.floating]) -> tuple[slice, slice]:
+    """The rows and columns that a box touches, given its first and last corner as x, y."""
+    (left, top), (right, bottom) = np.floor(corners[0]).astype(int).clip(0), np.ceil(corners[1]).astype(int).clip(0)
+    return slice(top, bottom), slice(left, right)
+
+
 def hidden_behind(sample: Sample, hidden: NDArray[np.bool_]) -> Sample:
     """Hidden pixels lose their class and instance. A box shrinks to what still shows of it, or goes."""
     if not hidden.any():
@@ -41,14 +47,10 @@ def hidden_behind(sample: Sample, hidden: NDArray[np.bool_]) -> Sample:
 def _still_shown(objects: Objects, hidden: NDArray[np.bool_]) -> Objects:
     outlines = []
     for outline, is_crowd in zip(outlines_of(objects), objects.attribute("crowd"), strict=True):
-        first, last = outline.corners[0], outline.corners[2]
-        (left, top), (right, bottom) = np.floor(first).astype(int).clip(0), np.ceil(last).astype(int).clip(0)
-        covered = hidden[top:bottom, left:right]
+        window = window_of(outline.corners[::2])
+        top, left, covered = window[0].start, window[1].start, hidden[window]
         whole = np.ones_like(covered)
-        if (
-            objects.instances is not None
-            and (own := objects.instances[top:bottom, left:right] == outline.row + 1).any()
-        ):
+        if objects.instances is not None and (own := objects.instances[window] == outline.row + 1).any():
             whole = own
         shown = whole & ~covered
         if shown.sum() == whole.sum():

@@ -34,6 +34,7 @@ class Translate(Derived):
     input_keys: ClassVar[tuple[str, ...]] = ("from", "train_on", "target")
     fitting_keys: ClassVar[tuple[str, ...]] = ("train_on", "target")
     needed_keys: ClassVar[tuple[str, ...]] = fitting_keys
+    uses_torch: ClassVar[bool] = True
 
     train_on: Name
     """Images as they look before."""

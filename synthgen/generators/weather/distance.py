@@ -1,7 +1,6 @@
 """How far away each pixel is: from a depth map, from LiDAR, or from where things stand on a flat ground."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgen.generators.canvas import averaged, canvas_shape, coordinates, stretched
+from synthgen.generators.hallucinate.sky import guess_sky, sky_table
 from synthgen.generators.hiding import class_table, where_class
+from synthgen.generators.place.roles import Role, role_of
 from synthgen.generators.weather.options import Weather
 from synthgen.lidar import points_in_image
 from synthgen.sample import Floats, Pixels, Sample
 
 Flags = NDArray[np.bool_]
 
-_GROUND = {"road", "roads", "sidewalk", "pavement", "ground", "terrain", "parking", "drivable", "lane", "crosswalk"}
-_GROUND |= {"lanemarking", "lanemkgsdriv", "lanemkgsnondriv", "roadshoulder", "parkingblock", "curb", "grass"}
-_NOT_GROUND = {"sign", "signs", "light", "meter", "barrier"}
+_OFF_ROAD = {"ground", "terrain", "grass", "curb"}
 _MOST_PIXELS = 600_000
 _FARTHEST = 150  # metres, for anything but sky whose distance is a guess
 _STREET_HALF_WIDTH = 12  # metres
@@ -40,10 +39,11 @@ class Layout(NamedTuple):
 class Surveyor:
     def __init__(self, options: Weather, classes: Sequence[str], name: str) -> None:
         self.options = options
-        ground = _usual(classes, _GROUND) if options.ground is None else options.ground
-        sky = _usual(classes, {"sky"}) if options.sky is None else options.sky
+        ground = list(filter(_is_ground, classes)) if options.ground is None else options.ground
         self.is_ground = class_table(classes, ground, f"generators.{name}.ground")
-        self.is_sky = class_table(classes, sky, f"generators.{name}.sky")
+        self.is_sky = class_table(classes, options.sky or (), f"generators.{name}.sky")
+        if options.sky is None and (usual := sky_table(classes)) is not None:
+            self.is_sky = usual == 2
 
     def layout(self, sample: Sample, coarseness: int) -> Layout:
         """On a canvas whose sides are at least `coarseness` times shorter, unless the image is tiny."""
@@ -54,8 +54,14 @@ class Surveyor:
         focal = shape[1] / 2 / math.tan(math.radians(self.options.field_of_view) / 2)
         mask = None if sample.mask is None else stretched(sample.mask, shape, cv2.INTER_NEAREST_EXACT)
         ground = np.zeros(shape, bool) if mask is None else where_class(mask, self.is_ground)
-        horizon = self._horizon(ground)
         basis, measured = _measured(sample, shape)
+        if mask is not None and self.is_sky.any():
+            sky = where_class(mask, self.is_sky)
+        else:
+            sky = guess_sky(image).view(bool) & ~ground
+            if measured is not None:
+                sky &= cv2.dilate(measured, np.ones((3, 3))) == 0
+        horizon = self._horizon(ground, sky)
         if measured is None and sample.label is not None:
             return Layout(grey, np.full(shape, 1 / _CROP_DISTANCE, np.float32), horizon, focal, "constant")
         x, y = coordinates(shape)
@@ -70,27 +76,19 @@ class Surveyor:
             feet = (sample.objects.boxes[:, 3] * shape[0] / height).astype(int).clip(0, shape[0] - 1)
             instances = stretched(sample.objects.instances, shape, cv2.INTER_NEAREST_EXACT)
             nearness = np.maximum(nearness, np.append(np.float32(0), plane[feet]).take(instances))
-        if mask is not None and self.is_sky.any():
-            sky = where_class(mask, self.is_sky)
-        else:
-            sky = _looks_like_sky(image, horizon)
-            if measured is not None:
-                sky &= cv2.dilate(measured, np.ones((3, 3))) == 0
         return Layout(grey, nearness * ~sky, horizon, focal, basis)
 
-    def _horizon(self, ground: Flags) -> float:
+    def _horizon(self, ground: Flags, sky: Flags) -> float:
         height, width = ground.shape
         if self.options.horizon is not None:
             return self.options.horizon * height
         if not (rows := np.flatnonzero(ground.sum(axis=1) > 0.02 * width)).size:
-            return 0.5 * height
+            return float(np.flatnonzero(sky.sum(axis=1) > 0.02 * width).max(initial=height // 2))
         return min(float(rows[0]) - _GROUND_ENDS * height, 0.6 * height)
 
 
-def _usual(classes: Sequence[str], words: set[str]) -> list[str]:
-    """The classes with one of these words in their name."""
-    parts = {name: set(re.findall("[a-z]+", name.lower())) for name in classes}
-    return [name for name, found in parts.items() if found & words and not found & _NOT_GROUND]
+def _is_ground(name: str) -> bool:
+    return role_of(name) in (Role.ROAD, Role.PAVEMENT) or name.rpartition("--")[2].casefold() in _OFF_ROAD
 
 
 def _measured(sample: Sample, shape: tuple[int, int]) -> tuple[str, Floats | None]:
@@ -141,15 +139,3 @@ def _wall(feet: Floats) -> Floats:
     seen = np.flatnonzero(feet)
     line = np.interp(np.arange(len(feet)), seen, feet[seen]).astype(np.float32)
     return cv2.blur(line[None], (len(feet) // 16 + 1, 1))[0]
-
-
-def _looks_like_sky(image: Pixels, horizon: float) -> Flags:
-    """Bright, not reddish, above the horizon, and joined to the top edge."""
-    red, _, blue = cv2.split(image)
-    bright = (blue > max(60, 0.72 * int(blue[: max(1, int(horizon))].max()))) & (cv2.add(blue, 8) >= red)
-    bright[int(horizon) + 1 :] = False
-    count, regions = cv2.connectedComponents(bright.view(np.uint8))
-    joined = np.zeros(count, bool)
-    joined[regions[0]] = True
-    joined[0] = False
-    return joined.take(regions)

@@ -35,7 +35,7 @@ class Weather(Derived):
     sky: tuple[Name, ...] | None = None
     """The mask's classes that are infinitely far. The default is sky."""
     horizon: Annotated[float, Field(strict=True, ge=0, le=0.9)] | None = None
-    """Its distance from the top, as a share of the height. The default is where the ground ends, or else 0.5."""
+    """Its distance from the top, as a share of the height. The default is where the ground ends, or else near 0.5."""
     camera_height: Annotated[float, Field(strict=True, ge=0.1, le=100)] = 1.5
     """Metres above the ground."""
     field_of_view: Annotated[float, Field(strict=True, ge=10, le=150)] = 60

@@ -10,13 +10,14 @@ from synthgen.augment.fused.filters import with_noise
 from synthgen.component import Context
 from synthgen.generators.canvas import stretched
 from synthgen.generators.derived import DerivedStream
-from synthgen.generators.hiding import LEAST_CONTRAST, LEAST_CONTRAST_OF_CLASS, hidden_behind, where_class
+from synthgen.generators.hiding import LEAST_CONTRAST, LEAST_CONTRAST_OF_CLASS, hidden_behind, where_class, window_of
 from synthgen.generators.weather.distance import Flags, Layout, Surveyor
 from synthgen.generators.weather.effects import Veil, fog, glare, night
 from synthgen.generators.weather.options import Weather
 from synthgen.sample import Pixels, Sample
 
 VERSION = 1
+_FAINT, _LEAST_DEVIATION = 0.3, 3  # a share of the light, and 8-bit levels
 _KINDS = {"fog": (fog, 2), "night": (night, 4), "glare": (glare, 2)}  # each with how coarsely it can be drawn
 
 
@@ -33,7 +34,7 @@ class Weathered(DerivedStream):
         veil = effect(layout, severity, rng)
         if sample.label is not None:
             veil = _thinned(veil)
-        elif (hidden := _hidden(layout, veil)).any():
+        elif (hidden := _hidden(layout, veil) | _faded(sample, veil)).any():
             hidden = stretched(hidden.view(np.uint8), sample.image.shape, cv2.INTER_NEAREST_EXACT).view(bool)
             if sample.mask is not None:  # fog, darkness and the sun are what the sky then looks like
                 hidden = hidden & ~where_class(sample.mask, self.surveyor.is_sky)
@@ -55,6 +56,18 @@ def _hidden(layout: Layout, veil: Veil) -> Flags:
         return gain < 255 * LEAST_CONTRAST
     nearby = np.ones((len(gain) // 60 * 2 + 1,) * 2, np.uint8)
     return cv2.dilate(cv2.multiply(layout.grey, gain, scale=1 / 255), nearby) < veil.noise
+
+
+def _faded(sample: Sample, veil: Veil) -> Flags:
+    """The boxes that had too little contrast to lose most of it."""
+    faded = np.zeros(veil.gain.shape[:2], bool)
+    scales = np.divide(faded.shape, sample.image.shape[:2])[::-1]
+    for box in () if sample.objects is None else sample.objects.boxes.reshape(-1, 2, 2):
+        if (pixels := sample.image[window_of(box)]).size and (gains := veil.gain[window_of(box * scales)]).size:
+            gain = gains.mean() / 255
+            if gain < _FAINT and gain * cv2.meanStdDev(pixels)[1].max() < max(_LEAST_DEVIATION, veil.noise / 2):
+                faded[window_of(box * scales)] = True
+    return faded
 
 
 def _behind(image: Pixels, veil: Veil, rng: np.random.Generator) -> Pixels:
