@@ -21,13 +21,13 @@ generators:
 augmentations:
   framing:
     - RandomHorizontalFlip: {p: 0.5}
-    - RandomAffine: {degrees: 3, translate: [0.12, 0.12], scale: [0.95, 1.5], p: 1}
-    - ColorJitter: {brightness: 0.25, contrast: 0.2, saturation: 0.3, hue: 0.02, p: 1}
+    - RandomAffine: {degrees: 0, translate: [0.07, 0.07], scale: [1.15, 1.5], p: 0.3}
+    - ColorJitter: {brightness: 0.2, contrast: 0.2, saturation: 0.3, hue: 0.03, p: 1}
 
 splits:
   train:
-    - {from: streets, copies: 3, augment: framing}
-    - {from: restyled, copies: 3, augment: framing}
+    - {from: streets, copies: 1, augment: framing}
+    - {from: restyled, copies: 4, augment: framing}
   unlabelled:
     - {from: conditions}
 

@@ -35,6 +35,7 @@ class StreamOptions(Options):
     input_labels: ClassVar[frozenset[str]] = frozenset()  # the labels that those must have
     needed_keys: ClassVar[tuple[str, ...]] = ()  # those of input_keys whose streams must not be off
     fitting_keys: ClassVar[tuple[str, ...]] = ()  # those that it only learns from, and so reads the train side of
+    uses_torch: ClassVar[bool] = False  # it runs a network, so --device auto looks for a GPU
     needs_png: ClassVar[bool] = False  # JPEG would ruin its samples
     ends_chain: ClassVar[bool] = False  # so would any later generator or augmentation
     essential: ClassVar[str]  # the stream is off when this option is an unset var, or names only streams that are off

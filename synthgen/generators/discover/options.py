@@ -1,7 +1,7 @@
 """type: discover."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -19,6 +19,8 @@ Domains = Annotated[int, Field(strict=True, ge=1, le=MOST_DOMAINS)]
 
 class Discover(Derived):
     """Sorts images into domains by their look. Each sample stays as it is, and its JSON names its domain."""
+
+    uses_torch: ClassVar[bool] = True
 
     domains: Domains | None = None
     """How many. The default is the number from 2 to 8 that sets them apart best."""

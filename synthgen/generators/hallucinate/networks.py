@@ -17,8 +17,8 @@ from synthgen.sample import Floats, Pixels
 
 WEIGHTS = "weights.safetensors"
 _WIDTH = 32
-# However the fit goes, these leave every object some of its contrast.
-_MOST_LOG_GAIN, _MOST_LOG_TINT, _MOST_LOG_CONTRAST, _MOST_HAZE = 0.6, 0.1, 0.4, 0.6
+_MOST_LOG_GAIN, _MOST_LOG_TINT, _MOST_LOG_CONTRAST, _MOST_HAZE = 0.5, 0.1, 0.4, 0.5
+_LEAST_CONTRAST = 0.5  # that all of those together leave, however the fit goes
 
 
 class Scenes(NamedTuple):
@@ -88,9 +88,10 @@ class Translator(nn.Module):
         light, tint, haze, contrast = raw.split((1, 3, 1, 1), 1)
         contrast = (_MOST_LOG_CONTRAST * contrast.mean((2, 3), keepdim=True)).exp()
         usual, air = scenes.look[:, :-3].reshape(len(raw), 2, -1, 3, 1, 1).mean(2).unbind(1)
-        gain = (_MOST_LOG_GAIN * light + _MOST_LOG_TINT * tint).exp() * (usual + 0.01) ** (1 - contrast)
         haze = _MOST_HAZE * haze * torch.where(haze > 0, 1, 0.1)  # a little may be taken away, so that it can learn
-        return Correction(contrast, gain * (1 - haze), haze * air), raw.square().mean()
+        gain = (_MOST_LOG_GAIN * light + _MOST_LOG_TINT * tint).exp() * (1 - haze)
+        gain = torch.maximum(gain, _LEAST_CONTRAST / contrast) * (usual + 0.01) ** (1 - contrast)
+        return Correction(contrast, gain, haze * air), raw.square().mean()
 
 
 class FittedTranslator:

@@ -19,6 +19,7 @@ class Hallucinate(Derived):
     input_keys: ClassVar[tuple[str, ...]] = ("from", "target")
     needed_keys: ClassVar[tuple[str, ...]] = ("target",)
     fitting_keys: ClassVar[tuple[str, ...]] = needed_keys
+    uses_torch: ClassVar[bool] = True
 
     target: Name
     """The footage to imitate: a source, or a `discover` stream, which brings its own domains."""

@@ -11,7 +11,7 @@ from synthgen.sample import Floats, Pixels
 _SKY = re.compile(r"sky", re.IGNORECASE)
 _FOLIAGE = re.compile(r"tree|veget|foliage", re.IGNORECASE)  # masks are too coarse to show the sky between twigs
 _LEAST_SKY = 0.01  # of the frame
-_CLOUD_CELLS = (2, 4, 8, 16, 32)  # across the frame, for each layer of noise
+_CLOUD_CELLS = (2, 4, 8, 16, 32, 64)  # across the frame, for each layer of noise
 
 
 def sky_table(classes: Sequence[str]) -> Pixels | None:
@@ -53,9 +53,10 @@ def sky_matte(image: Pixels, small: Pixels, sky: Pixels, see_through: Pixels) ->
 
 def clouds(palette: Floats, size: tuple[int, int], rng: np.random.Generator) -> Pixels:
     """Layered noise in the palette's colours. No pixel of an exemplar is used, so none of its objects can appear."""
+    smoothness = rng.uniform(0.2, 0.7)
     noise = sum(
-        cv2.resize(rng.standard_normal((cells * 2, cells + 1), np.float32), size, interpolation=cv2.INTER_CUBIC)
-        * cells**-0.6
+        cv2.resize(rng.standard_normal((cells * 3 // 2, cells + 1), np.float32), size, interpolation=cv2.INTER_CUBIC)
+        * cells**-smoothness
         for cells in _CLOUD_CELLS
     )
     assert isinstance(noise, np.ndarray)

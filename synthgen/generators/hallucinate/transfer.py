@@ -11,9 +11,10 @@ from synthgen.generators.hallucinate.sky import clouds, guess_sky, sky_matte
 from synthgen.sample import Floats, Pixels, Sample
 
 _LEVELS = np.arange(256, dtype=np.float32)
-_SLOPES = (0.12, 3)  # of a tone curve. A flatter one would erase objects that keep their labels.
+_SLOPES = (0.18, 3)  # of a tone curve. A flatter one would erase objects that keep their labels.
 _MOST_BLUR = 1 / 400  # of the frame's width
 _MOST_NOISE = 12
+_SKY_SIZE = (192, 144)
 
 
 @dataclass(frozen=True)
@@ -53,20 +54,28 @@ def toned_ground(frame: Frame, wanted: Look) -> Pixels:
 
 
 def under_sky(ground: Pixels, frame: Frame, wanted: Look, rng: np.random.Generator) -> Pixels:
-    sky = cv2.resize(clouds(wanted.sky, SMALL, rng), frame.image.shape[1::-1])
+    sky = cv2.resize(clouds(wanted.sky, _SKY_SIZE, rng), frame.image.shape[1::-1])
     return cv2.blendLinear(sky, ground, frame.matte, 1 - frame.matte)
 
 
 def tone_curves(given: Floats, wanted: Floats) -> Pixels:
     """A table for cv2.LUT that takes each channel's quantiles to the wanted ones, as far as `_SLOPES` allows."""
     curves = []
-    for before, after in zip(given.T, wanted.T, strict=True):
+    for before, after in zip(_one_cast(given), _one_cast(wanted), strict=True):
         slopes = np.clip(np.diff(np.interp(_LEVELS, before + np.arange(len(before)) / 100, after), prepend=0), *_SLOPES)
         slopes[0] = 0
         curve = np.cumsum(np.convolve(np.pad(slopes, 8, mode="edge"), np.ones(17) / 17, mode="valid"))
         curve += np.mean(after[1:-1] - np.interp(before[1:-1], _LEVELS, curve))
         curves.append(curve - min(0, curve[0]))
     return np.stack(curves, axis=1).clip(0, 255).round().astype(np.uint8)[None]
+
+
+def _one_cast(quantiles: Floats) -> Floats:
+    """Each channel as a straight line in brightness, or one red lamp would tint every highlight."""
+    grey = quantiles.mean(axis=1)
+    grey -= grey.mean()
+    slopes = np.clip(grey @ quantiles / (grey @ grey + 1e-6), 0.8, 1.25)
+    return quantiles.mean(axis=0)[:, None] + slopes[:, None] * grey
 
 
 def through_camera(image: Pixels, given: Look, wanted: Look, rng: np.random.Generator) -> Pixels:
