@@ -82,6 +82,19 @@ def test_bad_input_is_explained(dense, write, options, test, message):
     assert message in dense(*options, test=test, code=2)
 
 
+def test_a_backbone_of_one_fixed_size_is_refused(evaluate, write):
+    import timm
+    from safetensors.torch import save_file
+
+    scenes("streets", 2)
+    scenes("test", 2)
+    write("r.yaml", STREETS)
+    fixed, shape = {"img_size": 64, "dynamic_img_size": False}, {"input_size": [3, 64, 64]}
+    write("vit/config.json", json.dumps({"architecture": "test_vit", "model_args": fixed, "pretrained_cfg": shape}))
+    save_file(timm.create_model("test_vit", **fixed).state_dict(), "vit/model.safetensors")
+    assert "Use a ResNet or a MobileNet" in evaluate("--backbone", "vit", code=2)
+
+
 def test_a_detector_learns_from_one_format_is_tested_on_another_and_loads_again(cli, dense, write):
     from synthgen.evaluate.saved import load_model
 

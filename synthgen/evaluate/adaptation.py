@@ -26,7 +26,7 @@ _STRIPS = 3  # of real frames in a step, and as many again with labelled pixels 
 _ROUND_STEPS, _ROUND_FRAMES = 300, 64  # so many frames of each domain serve for so many steps
 _AT_ONCE = 16  # frames that the teacher labels
 _RARE, _SURVEYED = 0.02, 200  # a share of the pixels in so many masks
-_ADVERSARIAL, _PSEUDO = 0.01, 0.5  # the losses' weights
+_ADVERSARIAL, _PSEUDO = 0.02, 0.5  # the losses' weights
 _GAME = OBJECTIVES["non_saturating"]
 
 

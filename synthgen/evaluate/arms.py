@@ -29,6 +29,11 @@ class Arm(NamedTuple):
         attacks = [f"fresh attacks of {self.attacked_by}/255"] if self.attacked_by else []
         return [*map(str, self.ingredients), *self.adapts_by, *attacks]
 
+    @property
+    def teacher(self) -> "Arm | None":
+        others = tuple(method for method in self.adapts_by if method != SELF_TRAINING)
+        return None if others == self.adapts_by else self._replace(adapts_by=others)
+
     def __str__(self) -> str:
         return ", ".join(self.parts)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from synthgen.errors import InputError
 from synthgen.evaluate.examples import Example
 from synthgen.pretrained import Backbone, Pretrained
 from synthgen.sample import Pixels
@@ -82,8 +84,11 @@ def as_backbone(pretrained: Pretrained) -> Pretrained:
         # Or timm keeps and runs their later stages too.
         arguments = {**pretrained.arguments, "feature_cfg": {"flatten_sequential": True}}
         pretrained = replace(pretrained, arguments=arguments)
-    pretrained.backbone(STAGES)  # refuses an architecture without such maps
-    return pretrained
+    backbone = pretrained.backbone(STAGES).eval()
+    with suppress(AssertionError, RuntimeError), torch.no_grad():
+        if [maps.shape[1] for maps in backbone(torch.zeros(1, 3, 64, 96))] == backbone.channels:
+            return pretrained
+    raise InputError(f"{pretrained.name} gives no feature maps of frames of any size. Use a ResNet or a MobileNet.")
 
 
 def at_height(example: Example, height: int) -> Example:

@@ -13,7 +13,6 @@ from synthgen.build.executor import run_tasks
 from synthgen.component import Progress
 from synthgen.evaluate.arms import (
     DISCRIMINATORS,
-    SELF_TRAINING,
     Arm,
     arms_of,
     chosen,
@@ -140,33 +139,33 @@ class Experiment:
         return Trainer(learner, train, test, schedule.steps, schedule.learning_rate, seed, device)
 
     def _train(self, trainer: Trainer, arms: Mapping[str, Arm]) -> dict[str, Answers]:
-        """A self-trained arm comes second, because its teacher is the same arm and seed without adapting."""
+        """A self-trained arm comes second, because its teacher is the same arm and seed without self-training."""
         seeds, last = range(self.request.schedule.seeds), list(arms.values())[-1]
-        students = [arm for arm in arms.values() if SELF_TRAINING in arm.adapts_by]
-        teachers = [Arm(arm.ingredients) for arm in students]
-        others = [arm for arm in dict.fromkeys([*arms.values(), *teachers]) if arm not in students]
+        teachers = {arm: teacher for arm in arms.values() if (teacher := arm.teacher)}
+        others = [arm for arm in dict.fromkeys([*arms.values(), *teachers.values()]) if arm not in teachers]
         frames = None
         if self._unlabelled and any(arm.adapts_by for arm in arms.values()):
             examples = self.dataset.read(self._unlabelled, trainer.learner.most_pooled(trainer.steps))
             frames = self._pool("unlabelled", trainer.learner, examples)
 
-        def run(arm: Arm, seed: int) -> Run:
-            teacher = self.scratch / f"teacher-{seed}"
-            save_to = teacher if arm in teachers else self.weights if (arm, seed) == (last, 0) else None
-            lesson: Callable[..., Loss] | None = partial(hardening, arm.attacked_by) if arm.attacked_by else None
+        def kept(arm: Arm, seed: int) -> Path | None:
+            if arm in teachers.values():
+                return self.scratch / f"teacher-{others.index(arm)}-{seed}"
+            return self.weights if (arm, seed) == (last, 0) else None
+
+        def lesson(arm: Arm, seed: int) -> Callable[..., Loss] | None:
             if arm.adapts_by and frames:
                 from synthgen.evaluate.adaptation import Adaptation
 
-                lesson = partial(
-                    Adaptation, frames, DISCRIMINATORS in arm.adapts_by, teacher if arm in students else None
-                )
-            return Run(self._shares(arm), seed, save_to, lesson)
+                teacher = kept(teachers[arm], seed) if arm in teachers else None
+                return partial(Adaptation, frames, DISCRIMINATORS in arm.adapts_by, teacher)
+            return partial(hardening, arm.attacked_by) if arm.attacked_by else None
 
         answers: dict[tuple[Arm, int], Answers] = {}
-        with self.progress("Training", len(others + students) * len(seeds) * trainer.steps) as advance:
-            for wave in (list(itertools.product(group, seeds)) for group in (others, students)):
-                done = run_tasks(trainer, [run(*pair) for pair in wave], self.request.workers, advance)
-                answers |= zip(wave, done, strict=True)
+        with self.progress("Training", (len(others) + len(teachers)) * len(seeds) * trainer.steps) as advance:
+            for wave in (list(itertools.product(group, seeds)) for group in (others, list(teachers))):
+                runs = [Run(self._shares(arm), seed, kept(arm, seed), lesson(arm, seed)) for arm, seed in wave]
+                answers |= zip(wave, run_tasks(trainer, runs, self.request.workers, advance), strict=True)
         return {name: np.stack([answers[arm, seed] for seed in seeds]) for name, arm in arms.items()}
 
     def _shares(self, arm: Arm) -> dict[Ingredient, int]:

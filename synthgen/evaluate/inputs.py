@@ -13,11 +13,10 @@ from synthgen.recipe.model import TEST, TRAIN, Recipe
 from synthgen.registry import FORMATS
 from synthgen.sources.bad_files import first_few
 from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.choices import chosen_legend
 from synthgen.sources.folders import Folders
 from synthgen.sources.guess import guess, lone_context
 from synthgen.sources.legend import legend_file
-
-_INHERITED = ("classes", "ignore", "unlabelled", "first_pixel")  # the options that say what a label means
 
 
 class TestFolder(NamedTuple):
@@ -73,12 +72,7 @@ def _open(path: Path, task: Task, source_kind: type, source: dict[str, Any], pro
             raw["read"] = ["masks" if task is SEGMENTATION else "boxes"]
         options = _options(path, kind, raw)
         if kind is source_kind:
-            meaning = {key: source[key] for key in _INHERITED if source.get(key) is not None}
-            if "classes" in source and (file := legend_file(options.path)):
-                meaning["classes"] = file
-            elif "classes" in source and not source["classes"] and (home := source["origin"].local) and home.is_dir():
-                meaning["classes"] = legend_file(home) or dict(options)["classes"]
-            options = options.model_copy(update=meaning)
+            options = options.model_copy(update=_meaning(source, options.path))
         if task.label not in options.labels:
             raise InputError(f"--test {path} reads as '{name}', with no {task.label_word}. Give {task.test_layout}.")
     folder = options.open_usable(lone_context(progress))
@@ -90,6 +84,21 @@ def _open(path: Path, task: Task, source_kind: type, source: dict[str, Any], pro
     class_map = source.get("class_map", {})
     is_renamed = set(folder.classes) <= set(class_map.values()) and not class_map.keys() <= {*folder.classes, "*"}
     return TestFolder(folder, [n if is_renamed else class_map.get(n, class_map.get("*", n)) for n in folder.classes])
+
+
+def _meaning(source: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The source's options that say what a label means, unless the folder has a class file that differs."""
+    meaning = {key: source[key] for key in ("classes", "ignore", "unlabelled", "first_pixel") if key in source}
+    if "classes" not in meaning:
+        return meaning
+    if not meaning["classes"] and (home := source["origin"].local) and home.is_dir():
+        meaning["classes"] = legend_file(home)
+    if (own := chosen_legend(None, folder)) and (
+        not meaning["classes"] or own != chosen_legend(meaning["classes"], folder)
+    ):
+        void = meaning.get("ignore")
+        return {} if void is None or void in own.ids or void in own.colours else {"ignore": void}
+    return meaning if meaning["classes"] else {}
 
 
 def _options(path: Path, kind: type[Any], given: dict[str, Any]) -> SourceOptions:
