@@ -9,6 +9,7 @@ folder must hold the whole of the earlier version or the whole of the new one.
 import argparse
 import os
 import random
+import select
 import shutil
 import signal
 import subprocess
@@ -49,14 +50,20 @@ def files(folder: Path) -> dict[str, bytes]:
 
 
 def start(project: Path) -> psutil.Popen:
+    """Returns at its first line of progress, or most kills would meet nothing but imports."""
     environment = os.environ | {"XDG_CACHE_HOME": str(project / "cache"), "DVC_SITE_CACHE_DIR": str(project / "cache")}
     command, pipe = [PROGRAM, "build", "r.yaml", "--workers=2"], subprocess.PIPE
-    return psutil.Popen(command, cwd=project, env=environment, stdout=pipe, stderr=pipe, start_new_session=True)
+    build = psutil.Popen(command, cwd=project, env=environment, stdout=pipe, stderr=pipe, start_new_session=True)
+    select.select([build.stderr], [], [])
+    return build
 
 
-def finish(project: Path) -> None:
-    errors = (build := start(project)).communicate()[1]
+def finish(project: Path) -> float:
+    """The seconds that the work took."""
+    build, started = start(project), time.monotonic()
+    errors = build.communicate()[1]
     assert build.returncode == 0, errors.decode()
+    return time.monotonic() - started
 
 
 def outcome(project: Path) -> dict[Path, bytes]:
@@ -68,7 +75,7 @@ def outcome(project: Path) -> dict[Path, bytes]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=50)
-    parser.add_argument("--count", type=int, default=2560, help="samples in the new version")
+    parser.add_argument("--count", type=int, default=1280, help="samples in the new version")
     parser.add_argument("--fit", action="store_true", help="the new version fits a GAN, and samples it")
     parser.add_argument("--versioned", action="store_true", help="build in a DVC project")
     parser.add_argument("--seed", type=int, default=0)
@@ -90,9 +97,7 @@ def main() -> None:
             shutil.copytree(earlier, project)
 
         reset()
-        started = time.monotonic()
-        finish(project)
-        seconds, unbroken = time.monotonic() - started, outcome(project)
+        seconds, unbroken = finish(project), outcome(project)
         versions = [files(earlier / dataset), files(project / dataset)]
         stops, found, rounds = Counter[str](), Counter[str](), 0
         while stops.total() < arguments.kills:

@@ -62,5 +62,4 @@ def _uses_torch(recipe: "Recipe") -> bool:
 
     used = {entry.augment for entries in recipe.splits.values() for entry in entries if entry.augment}
     operations = {operation.name for name in used for operation in possible_operations(recipe.augmentations[name])}
-    networks = (getattr(options, "uses_torch", False) for options in recipe.streams.values())
-    return bool(operations - FUSED.keys()) or any(networks)
+    return bool(operations - FUSED.keys()) or any(options.uses_torch for options in recipe.streams.values())

@@ -8,7 +8,7 @@ import typer
 
 from synthgen.cli.arguments import Device
 from synthgen.cli.output import counted, progress, say, shown
-from synthgen.devices import checked_device
+from synthgen.devices import AUTO, checked_device
 
 _BAR = 30
 
@@ -27,7 +27,7 @@ def discover(
     ] = 0,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the sheets and the CSV file go.")] = Path("domains"),
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
-    device: Device = "cpu",
+    device: Device = AUTO,
 ) -> None:
     """Sort unlabelled footage into domains, such as dusk and fog, with a contact sheet of each."""
     from synthgen.generators.discover.survey import ASSIGNMENTS, survey

@@ -9,7 +9,7 @@ import typer
 
 from synthgen.cli.arguments import Device, RecipePath, Settings, cores
 from synthgen.cli.output import progress, say, shown
-from synthgen.devices import checked_device
+from synthgen.devices import AUTO, checked_device
 from synthgen.errors import InputError
 from synthgen.evaluate.request import (
     BACKBONE,
@@ -108,7 +108,7 @@ def evaluate(
     workers: Annotated[
         int | None, typer.Option(min=1, show_default="one a core", help="Processes that write shards, and that train.")
     ] = None,
-    device: Device = "cpu",
+    device: Device = AUTO,
 ) -> None:
     """Train models on parts of a dataset and test them on real photos, to see which streams help."""
     from synthgen.evaluate.inputs import task_of

@@ -20,6 +20,7 @@ from synthgen.generators.gan.tensors import save_tensors
 from synthgen.seeds import rng_for
 from synthgen.store.models import CHECKPOINT
 
+MOMENTUM = 0.5
 _CHECKPOINT_STEPS, _GRIDS = 100, 8
 
 Turn = tuple[Literal["generator", "critic"], Tensor]  # a player, and the loss that it is to lower
@@ -42,15 +43,15 @@ class Game(Protocol):
 
 
 class Trainer:
-    def __init__(self, game: Game, rate: float, steps: int) -> None:
+    def __init__(self, game: Game, rate: float, steps: int, generator_momentum: float = MOMENTUM) -> None:
         self.game, self.steps = game, steps
         self.average = copy.deepcopy(game.generator).eval().requires_grad_(False)
         if has_bfloat16(next(game.generator.parameters()).device):
             mix_precision(game.generator, game.critic)
         self.networks = nn.ModuleDict({"generator": game.generator, "critic": game.critic, "average": self.average})
         self.optimizers = {
-            name: torch.optim.Adam(self.networks[name].parameters(), rate * speed, betas=(0.5, 0.99), fused=True)
-            for name, speed in (("generator", 1), ("critic", 2))
+            name: torch.optim.Adam(self.networks[name].parameters(), rate * speed, betas=(beta, 0.99), fused=True)
+            for name, speed, beta in (("generator", 1, generator_momentum), ("critic", 2, MOMENTUM))
         }
         self.losses: list[list[float]] = []
 

@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from synthgen.component import Context
 from synthgen.generators.canvas import averaged
 from synthgen.generators.gan.tensors import as_tensor, on_device, save_tensors, starting_fit
-from synthgen.generators.gan.trainer import Trainer
+from synthgen.generators.gan.trainer import MOMENTUM, Trainer
 from synthgen.generators.translate.examples import gather, guide, network_shape
 from synthgen.generators.translate.games import CycleGan, Pix2Pix, name_of
 from synthgen.generators.translate.networks import Retoucher
@@ -25,9 +25,8 @@ def fit(options: Translate, context: Context, folder: Path) -> None:
     examples = gather(options, context, rng)
     with starting_fit(rng):
         game = (Pix2Pix if training.paired else CycleGan)(examples, training, context.device)
-    trainer = Trainer(game, training.learning_rate, training.steps)
-    if training.paired:  # mostly a regression, which gains from more momentum than a game can bear
-        trainer.optimizers["generator"].param_groups[0]["betas"] = 0.9, 0.99
+    momentum = 0.9 if training.paired else MOMENTUM  # mostly a regression, which gains from more than a game can bear
+    trainer = Trainer(game, training.learning_rate, training.steps, momentum)
     with context.progress(f"Fitting {context.name}", training.steps) as advance:
         trainer.run(context.seed, folder, advance)
     save_tensors(folder / _WEIGHTS, trainer.average.state_dict())
