@@ -11,6 +11,7 @@ vars:
     [closed_to_all, no_entry, stop, speed_30, speed_50, speed_70, speed_100, end_of_restrictions, priority_road, give_way]
   model: null # your classifier's weights, to attack in place of the reference one
   epsilon: 8 # levels of 255
+  steps: 20 # of PGD
 
 classes: ${classes}
 
@@ -20,15 +21,17 @@ sources:
 generators:
   rendered: {type: render_signs, artwork: "${artwork}"}
   noisy: {type: adversarial, from: rendered, method: noise, epsilon: "${epsilon}"}
-  attacked: {type: adversarial, from: rendered, train_on: rendered, model: "${model}", epsilon: "${epsilon}"}
+  attacked:
+    {type: adversarial, from: rendered, train_on: rendered, model: "${model}", epsilon: "${epsilon}", steps: "${steps}"}
   noisy_photos: {type: adversarial, from: photos, method: noise, epsilon: "${epsilon}"}
-  attacked_photos: {type: adversarial, from: photos, train_on: rendered, model: "${model}", epsilon: "${epsilon}"}
+  attacked_photos:
+    {type: adversarial, from: photos, train_on: rendered, model: "${model}", epsilon: "${epsilon}", steps: "${steps}"}
 
 splits:
   train:
-    - {from: rendered, count: 6000}
-    - {from: noisy, count: 6000}
-    - {from: attacked, count: 6000}
+    - {from: rendered, count: 4000}
+    - {from: noisy, count: 4000}
+    - {from: attacked, count: 4000}
   test:
     - {from: rendered, count: 500}
     - {from: noisy, count: 500}
@@ -43,4 +46,4 @@ arms: # evaluate adds `hardened`, which is attacked afresh in each step
   noisy: [noisy]
   adversarial: [attacked]
 
-output: {image: png} # JPEG would wipe out the perturbations
+output: {image: png} # JPEG would change the pixels by more than epsilon

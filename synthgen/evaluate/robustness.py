@@ -20,14 +20,14 @@ from synthgen.evaluate.request import CLASSIFICATION, Request
 from synthgen.evaluate.scores import Answers, Flags, Predictions
 from synthgen.evaluate.training import Loss, Trainer, infer
 from synthgen.generators.adversarial.ascent import ascend, evaluating, misleading
-from synthgen.generators.adversarial.options import FGSM, NOISE, PGD, Adversarial
+from synthgen.generators.adversarial.options import FGSM, NOISE, PGD, PGD_STEPS, Adversarial
 from synthgen.generators.adversarial.stream import with_sign_noise
 from synthgen.recipe.model import Recipe
 from synthgen.sample import Pixels
 from synthgen.seeds import rng_for
 
 HARDENED = "hardened"
-TEST_STEPS, TRAINING_STEPS = 20, 2  # of PGD
+TRAINING_STEPS = 2  # of PGD
 
 
 class Threat(NamedTuple):
@@ -46,7 +46,7 @@ class Threat(NamedTuple):
         batch, target = torch.from_numpy(images).to(device), torch.from_numpy(labels).to(device)
 
         def loss_of(inputs: list[Tensor]) -> Tensor:
-            return misleading(network(inputs[0].permute(0, 3, 1, 2)), target)
+            return misleading(network(inputs[0].permute(0, 3, 1, 2)), target, self.method)
 
         with evaluating(network):
             return ascend([batch], loss_of, self.method, self.epsilon, steps, [rng])[0].cpu().numpy()
@@ -122,7 +122,7 @@ def trial_of(recipe: Recipe, request: Request, test: HeldOut) -> Trial:
     threats = [Threat(method, epsilon) for epsilon in epsilons for method in (NOISE, FGSM, PGD)]
     note = (
         "A stored attack was aimed at another network, and flatters every arm. fresh_fgsm and fresh_pgd are aimed at "
-        f"each trained one, the latter in {TEST_STEPS} steps, and count an image as right only if it withstands them."
+        f"each trained one, the latter in {PGD_STEPS} steps, and count an image as right only if it withstands them."
     )
     return Trial(
         [threat for threat in threats if threat not in covered],
@@ -148,7 +148,7 @@ class UnderAttack(Classification):
             rng = rng_for("fresh", *threat)
             for start in range(0, len(standing), self.task.batch):
                 rows = standing[start : start + self.task.batch]
-                images = threat.made_of(self.images(test, rows), test.labels[rows], network, TEST_STEPS, rng, device)
+                images = threat.made_of(self.images(test, rows), test.labels[rows], network, PGD_STEPS, rng, device)
                 found[rows] = infer(network, images, device).argmax(1)
             columns.append(found)
             worst = worst if threat.method == NOISE else found

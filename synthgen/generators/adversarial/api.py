@@ -1,6 +1,7 @@
 """synthgen.attack: adversarial examples for any torch module."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Literal
 
 import torch
@@ -18,7 +19,7 @@ def attack(
     *,
     epsilon: float | Tensor,
     on: int | str | None = None,
-    loss: Callable[[Any, Any], Tensor] = misleading,
+    loss: Callable[[Any, Any], Tensor] | None = None,
     method: Literal["pgd", "fgsm"] = "pgd",
     steps: int = PGD_STEPS,
     seed: int = 0,
@@ -27,6 +28,8 @@ def attack(
 
     `inputs` is the model's one argument, a tuple of its arguments, or a dict of them by name. `on` is the position or
     name of the one to attack: a tensor, or a list of tensors of any sizes. The result has its shape and type.
+
+    The default loss is for class logits, with ids or masks as the target.
 
     The model gets each uint8 tensor as floats from 0 to 1. `epsilon` is in the attacked input's own units, which for
     uint8 are levels of 255. As a tensor it broadcasts, and zeros leave those elements alone.
@@ -43,10 +46,11 @@ def attack(
     is_list = isinstance(given[on], list)
     originals = given[on] if is_list else [given[on]]
     _check(originals, torch.as_tensor(epsilon))
+    loss = partial(misleading, method=method) if loss is None else loss
     fixed = {key: _as_model_argument(value) for key, value in given.items() if key != on}
 
     def loss_of(moved: list[Tensor]) -> Tensor:
-        arguments = given | fixed | {on: moved if is_list else moved[0]}
+        arguments: dict[Any, Any] = given | fixed | {on: moved if is_list else moved[0]}
         return loss(model(**arguments) if by_name else model(*arguments.values()), target)
 
     with evaluating(model):

@@ -11,14 +11,14 @@ from torch import Tensor, nn
 from synthgen.generators.adversarial.options import FGSM
 from synthgen.sample import IGNORE
 
-_REACH = 2.5  # of epsilon, in all steps together: enough to cross the box from any start
+_SHARPNESS = 4  # PGD favours the strongest rival class: a pull towards all of them leaves it short of each
 
 
 def as_model_input(tensor: Tensor) -> Tensor:
     return tensor / 255 if tensor.dtype == torch.uint8 else tensor
 
 
-def misleading(logits: Tensor, target: Tensor) -> Tensor:
+def misleading(logits: Tensor, target: Tensor, method: str) -> Tensor:
     """Cross-entropy, for classes or masks.
 
     For classes it is the log-odds of being wrong. Their gradient has the same sign, and does not underflow to zero when
@@ -26,7 +26,7 @@ def misleading(logits: Tensor, target: Tensor) -> Tensor:
     """
     if target.ndim > 1:
         return nn.functional.cross_entropy(logits, target.long(), ignore_index=IGNORE, reduction="sum")
-    true = target.long()[:, None]
+    true, logits = target.long()[:, None], logits * (1 if method == FGSM else _SHARPNESS)
     return (logits.scatter(1, true, -math.inf).logsumexp(1) - logits.gather(1, true)[:, 0]).sum()
 
 
@@ -43,13 +43,13 @@ def ascend(
     radius = torch.as_tensor(epsilon, dtype=torch.float64, device=originals[0].device)
     boxes = [_box(original.detach(), radius) for original in originals]
     points = [original.detach().to(low.dtype) for original, (low, _) in zip(originals, boxes, strict=True)]
-    steps, stride = (1, radius) if method == FGSM else (steps, radius * _REACH / steps)
-    stride = stride.to(points[0].dtype)
+    # PGD's strides shrink, from one that crosses the box: even ones take twice the steps and still do less harm.
+    strides = [radius] if method == FGSM else [2 * radius * (1 - step / steps) for step in range(steps)]
     if method != FGSM:
         shares = [torch.from_numpy(rng.random(p.shape, np.float32)).to(p) for p, rng in zip(points, rngs, strict=True)]
         points = [low.lerp(high, share) for (low, high), share in zip(boxes, shares, strict=True)]
     is_bytes = originals[0].dtype == torch.uint8
-    for _ in range(steps):
+    for stride in (stride.to(points[0].dtype) for stride in strides):
         inputs = [(point / 255 if is_bytes else point.detach()).requires_grad_() for point in points]
         loss = loss_of(inputs).sum()
         gradients = torch.autograd.grad(loss, inputs, allow_unused=True) if loss.requires_grad else [None]

@@ -11,7 +11,7 @@ from synthgen.generators.derived import Derived
 from synthgen.sample import Stream
 
 NOISE, FGSM, PGD = "noise", "fgsm", "pgd"
-PGD_STEPS = 10
+PGD_STEPS = 20
 MAX_EPSILON = 32  # much more can repaint a dim sign as another, and its label would be wrong
 
 
@@ -32,6 +32,7 @@ class Adversarial(Derived):
     needed_keys: ClassVar[tuple[str, ...]] = fitting_keys
     needs_png: ClassVar[bool] = True
     ends_chain: ClassVar[bool] = True
+    uses_torch: ClassVar[bool] = True
 
     method: Literal["pgd", "fgsm", "noise"] = "pgd"
     """fgsm takes one step along the gradient's sign, and pgd several. noise draws each sign at random."""

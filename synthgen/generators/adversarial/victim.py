@@ -49,7 +49,7 @@ class Victim:
         labels = torch.tensor([self.classes.index(name) for name in names], device=self.device)
 
         def loss_of(inputs: list[Tensor]) -> Tensor:
-            return misleading(self._logits([self._square(image) for image in inputs]), labels)
+            return misleading(self._logits([self._square(image) for image in inputs]), labels, options.method)
 
         found = ascend(list(map(self._tensor, images)), loss_of, options.method, options.epsilon, options.steps, rngs)
         return [image.permute(1, 2, 0).contiguous().cpu().numpy() for image in found]
@@ -72,7 +72,7 @@ class Victim:
 @lru_cache(256)
 def _resizing(length: int, side: int, device: str) -> Tensor:
     """What `resized` does along one axis, as a matrix: it is linear, so resizing the identity spells it out."""
-    strips = [resized(np.eye(length, side, -start, np.float32), side) for start in range(0, length, side)]  # type: ignore[arg-type]
+    strips = [resized(np.eye(length, side, -start, np.float32), side) for start in range(0, length, side)]
     return torch.from_numpy(np.hstack(strips)[:, :length].copy()).to(device)
 
 
