@@ -22,7 +22,7 @@ from synthgen.sample import Pixels
 from synthgen.seeds import rng_for
 
 _BATCH, _RATE = 8, 5e-4
-_SEMANTIC, _STYLE, _RESTRAINT = 6, 0.5, 0.5  # weights, beside the adversarial loss's 1
+_SEMANTIC, _STYLE, _RESTRAINT = 15, 0.5, 0.5  # weights, beside the adversarial loss's 1
 _OBJECTIVE = OBJECTIVES["non_saturating"]
 
 Target = Mapping[int, Sequence[tuple[Pixels, Look]]]  # each domain's exemplars, at the small size

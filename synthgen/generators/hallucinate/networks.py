@@ -17,8 +17,8 @@ from synthgen.sample import Floats, Pixels
 
 WEIGHTS = "weights.safetensors"
 _WIDTH = 32
-_MOST_LOG_GAIN, _MOST_LOG_TINT, _MOST_LOG_CONTRAST, _MOST_HAZE = 0.5, 0.1, 0.4, 0.5
-_LEAST_CONTRAST = 0.5  # that all of those together leave, however the fit goes
+_MOST_LOG_GAIN, _MOST_LOG_TINT, _MOST_LOG_CONTRAST, _MOST_HAZE = 0.5, 0.1, 0.4, 0.25
+_LEAST_CONTRAST = 0.75  # that all of those together leave, however the fit goes
 
 
 class Scenes(NamedTuple):

@@ -21,7 +21,7 @@ from synthgen.seeds import digest
 if TYPE_CHECKING:
     from synthgen.generators.hallucinate.networks import FittedTranslator
 
-VERSION = 1
+VERSION = 2
 
 
 class Hallucinated(DerivedStream):

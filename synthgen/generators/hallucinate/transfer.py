@@ -11,7 +11,7 @@ from synthgen.generators.hallucinate.sky import clouds, guess_sky, sky_matte
 from synthgen.sample import Floats, Pixels, Sample
 
 _LEVELS = np.arange(256, dtype=np.float32)
-_SLOPES = (0.18, 3)  # of a tone curve. A flatter one would erase objects that keep their labels.
+_SLOPES = (0.22, 3)  # of a tone curve. A flatter one would erase objects that keep their labels.
 _MOST_BLUR = 1 / 400  # of the frame's width
 _MOST_NOISE = 12
 _SKY_SIZE = (192, 144)
