@@ -62,7 +62,7 @@ def run_on_cluster(job: Job, tasks: Sequence[ShardTask], advance: Advance) -> li
     remote = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES, max_calls=0)(_run)
     roots = {stream.root for view in job.streams.values() for stream in view.values() if isinstance(stream, FileStream)}
     shared = ray.put(pickle.dumps(job)), (job.folder, *sorted(roots)), library_versions()
-    waiting, running, receipts = iter(tasks), list[Any](), {}
+    waiting, running, receipts = iter(tasks), list[Any](), dict[str, Receipt]()
     try:
         while len(receipts) < len(tasks):
             room = _MOST_SUBMITTED - len(running)
