@@ -15,6 +15,7 @@ Instances = NDArray[np.uint16]
 IGNORE = 255
 MAX_INSTANCES = 65535
 TRANSPARENT, OPAQUE = 1, 2  # in a soiling map, where 0 is clean
+ENTRY_STRIDE = 10**9  # each entry of a split reads its own range of an endless stream; fitting reads the first
 
 
 class Attribute(NamedTuple):

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from synthgen.errors import InputError
 from synthgen.recipe.model import Entry, Recipe, over_limit
-from synthgen.sample import Stream
+from synthgen.sample import ENTRY_STRIDE, Stream
 from synthgen.seeds import rng_for
 
 _DEFAULT_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 8, 100, 10_000
 _DISTINCT_IMAGES = 128  # that a shard should hold of a source, so that any stretch of it looks like the split
-_ENTRY_STRIDE = 10**9  # each entry reads its own range of an endless stream; fitting reads the first
 
 
 @dataclass(frozen=True)
@@ -100,10 +99,10 @@ def plan(recipe: Recipe, streams: Mapping[str, Stream]) -> list[ShardTask]:
         dealt = 0
         for position, (entry, count) in enumerate(zip(entries, counts, strict=True)):
             ordinal += 1
-            indices: range | _Passes = range(ordinal * _ENTRY_STRIDE, ordinal * _ENTRY_STRIDE + count)
+            indices: range | _Passes = range(ordinal * ENTRY_STRIDE, ordinal * ENTRY_STRIDE + count)
             if size := streams[entry.stream].size:
                 rng = rng_for(recipe.seed, "order", split, position)
-                first_draw = ordinal * math.ceil(_ENTRY_STRIDE / size) if streams[entry.stream].redraws else None
+                first_draw = ordinal * math.ceil(ENTRY_STRIDE / size) if streams[entry.stream].redraws else None
                 indices = _Passes.shuffled(size, count, shards, first_draw, rng)
             # Remainders go round the shards from where the last entry's stopped, so sizes differ by one at most.
             start = 0

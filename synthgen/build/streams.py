@@ -110,9 +110,11 @@ def _split_sources(
     for name, source in sources.items():
         for split in readers[name]:
             indices = [index for index, side in enumerate(sides[name]) if side == split]
-            if not indices and split == UNLABELLED and TRAIN in readers[name]:
-                opened.by_split[split][name] = opened.by_split[TRAIN][name]
-                continue
+            if not indices and split == UNLABELLED:
+                if TRAIN in readers[name]:
+                    opened.by_split[split][name] = opened.by_split[TRAIN][name]
+                    continue
+                indices = [index for index, side in enumerate(sides[name]) if side == TRAIN]
             if not indices:
                 raise InputError(
                     f"{recipe.path}: '{name}' has no images for '{split}'. {_why_empty(recipe, name, source)}"

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from synthgen.component import Context, StreamOptions
 from synthgen.fields import Name
-from synthgen.sample import Sample, Stream
+from synthgen.sample import ENTRY_STRIDE, Sample, Stream
 from synthgen.seeds import digest, rng_for
 
 
@@ -61,12 +61,17 @@ class DerivedStream(Stream):
     def take(self, indices: Iterable[int]) -> Iterator[Sample]:
         wanted, ahead = itertools.tee(indices)
         for index, sample in zip(wanted, self.source.take(map(self.input_index, ahead)), strict=True):
-            changed = self.change(sample, index % self.variants, rng_for(self.seed, self.name, index))
+            changed = self.change(sample, self._place(index) % self.variants, rng_for(self.seed, self.name, index))
             yield dataclasses.replace(changed, provenance={**sample.provenance, **changed.provenance})
 
     def input_index(self, index: int) -> int:
-        source, index = self.source, index // self.variants
+        source, place = self.source, self._place(index)
+        index += place // self.variants - place
         return index if source.size is None or source.redraws else index % source.size
+
+    def _place(self, index: int) -> int:
+        """An endless input is read within the entry's own range, or two splits could get the same images."""
+        return index % ENTRY_STRIDE if self.size is None else index
 
     @abstractmethod
     def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:

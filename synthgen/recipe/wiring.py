@@ -63,8 +63,9 @@ class Wiring:
         if isinstance(options, Derived):
             if stream in self._feeders(stream):
                 return None
-            options.receive({name: got for name in options.inputs() if (got := self._labels(name)) is not None})
-            if self._labels(options.source) is None:
+            given = {name: got for name in set(options.inputs()) if (got := self._labels(name)) is not None}
+            options.receive(given)
+            if options.source not in given:
                 return None
         labels: object = options and options.labels
         return labels if isinstance(labels, frozenset) else None
