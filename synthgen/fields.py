@@ -78,6 +78,19 @@ def _model_name_or_path(value: object, info: ValidationInfo) -> str | Path:
     return existing_path(value, info) if is_path and not text.startswith("hf-hub:") else text
 
 
+def weights_files(weights: Path) -> list[Path]:
+    """The weights, and each JSON file that may give their architecture and preprocessing."""
+    file = weights / "model.safetensors" if weights.is_dir() else weights
+    return [path for path in (file, file.with_suffix(".json"), file.with_name("config.json")) if path.is_file()]
+
+
+def weights_paths(weights: str | Path | None) -> list[Path]:
+    """What a DVC stage that loads them depends on."""
+    if not isinstance(weights, Path):
+        return []
+    return [weights] if weights.is_dir() else weights_files(weights)
+
+
 # Datasets are shared, so they record a path's last name and never where it lay.
 by_name = PlainSerializer(lambda value: value.name if isinstance(value, Path) else value, when_used="json")
 

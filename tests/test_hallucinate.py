@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from synthgen.generators.hallucinate.transfer import tone_curves
+from synthgen.generators.discover.options import weights_key
+from synthgen.generators.hallucinate.transfer import Frame, tone_curves
+from synthgen.sample import Objects, Sample
 
 CONDITIONS = {"dusk": (0.3, 0, 7), "fog": (0.25, 150, 6), "day": (1, 0, 5)}  # gain, haze, frames
 RECIPE = """
@@ -22,7 +24,9 @@ RECIPE = """
       footage: {format: images, path: footage}
     generators:
       conditions: {type: discover, from: footage, features: weights}
-      restyled: {type: hallucinate, from: streets, target: conditions, features: weights, preset: "${preset}", steps: "${steps}"}
+      restyled:
+        {type: hallucinate, from: streets, target: conditions, features: weights,
+         preset: "${preset}", steps: "${steps}"}
     splits:
       train: [{from: restyled, copies: 2}]
       unlabelled: [{from: conditions}]
@@ -150,3 +154,29 @@ def test_a_tone_curve_never_reverses_or_erases_a_contrast(seed):
     curves = tone_curves(before, after)[0].astype(int)
     assert (np.diff(curves, axis=0) >= 0).all()
     assert ((curves[40:] - curves[:-40] >= 4) | (curves[40:] == 255)).all()
+
+
+@pytest.mark.parametrize("labels", ["class", "box", "mask"])
+def test_a_white_object_against_a_white_sky_is_not_painted_over(labels):
+    image, mask = street(0)
+    assert Frame.of(Sample(image, mask=mask), None).matte[4:12, 24:40].min() > 0.9
+    image[4:12, 24:40], mask[4:12, 24:40] = 235, 3
+    box = Objects(np.array([[24, 4, 40, 12]], np.float32), np.array([3]))
+    sample = Sample(image, **{"class": {"label": 3}, "box": {"objects": box}, "mask": {"mask": mask}}[labels])
+    assert not Frame.of(sample, None).matte[4:12, 24:40].any()
+
+
+@pytest.mark.parametrize(("name", "text"), [("domains.csv", "file,domain\na.png,dusk\n"), ("domain-1.jpg", "")])
+def test_discover_replaces_nothing_of_the_users(cli, footage, write, name, text):
+    path = write(f"mine/{name}", text)
+    assert "so it stays" in cli("discover", "footage", "--features", "weights", "--out", "mine", code=2).err
+    assert path.read_text() == text
+
+
+def test_other_preprocessing_gives_other_models(write):
+    weights = write("weights/model.safetensors", "")
+    keys = set()
+    for mean in (0, 1):
+        write("weights/config.json", f'{{"pretrained_cfg": {{"mean": [{mean}, 0, 0]}}}}')
+        keys |= {str(weights_key(path)) for path in (weights, weights.parent)}
+    assert len(keys) == 2

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from synthgen.component import Context
-from synthgen.fields import Name, Weights
+from synthgen.fields import Name, Weights, weights_paths
 from synthgen.generators.derived import Derived
 from synthgen.sample import Stream
 
@@ -75,10 +75,7 @@ class Adversarial(Derived):
         return None
 
     def paths(self) -> list[Path]:
-        if not isinstance(self.model, Path):
-            return []
-        configs = [self.model.with_suffix(".json"), self.model.with_name("config.json")]
-        return [self.model, *(path for path in configs if self.model.is_file() and path.is_file())]
+        return weights_paths(self.model)
 
     def open(self, context: Context) -> Stream:
         from synthgen.generators.adversarial.stream import Attacked, Noisy

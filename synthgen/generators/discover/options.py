@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from synthgen.component import Context
-from synthgen.fields import Weights
+from synthgen.fields import Weights, weights_files, weights_paths
 from synthgen.files import checksum
 from synthgen.generators.derived import Derived
 from synthgen.sample import Stream
@@ -27,6 +27,9 @@ class Discover(Derived):
     features: Weights = FEATURES
     """A pretrained network: a timm name, or a folder with model.safetensors and config.json."""
 
+    def paths(self) -> list[Path]:
+        return weights_paths(self.features)
+
     def open(self, context: Context) -> Stream:
         from synthgen.generators.discover.stream import Discovered
 
@@ -37,4 +40,4 @@ def weights_key(weights: str | Path) -> object:
     """What stands for the weights in a model's key, without downloading them."""
     if isinstance(weights, str):
         return weights
-    return [checksum(path) for path in (sorted(weights.glob("*.safetensors")) if weights.is_dir() else [weights])]
+    return [checksum(path) for path in weights_files(weights)]

@@ -20,6 +20,7 @@ from synthgen.store.folder import refuse_file
 
 ASSIGNMENTS = "domains.csv"
 _SHEET = re.compile(r"domain-\d+\.jpg")
+_HEADING, _TABLE = ("file", "domain"), re.compile(rb"file,domain\n(.+,\d+\n)+")
 _SHOWN, _CELL = 48, (192, 144)
 
 
@@ -44,6 +45,7 @@ def survey(
     if out.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"--out {out} lies inside {folder}, where its sheets would count as footage. Choose another.")
     refuse_file(out, "report")
+    earlier = _earlier_sheets(out)
     footage = source_options("images", {"path": str(folder)}).open_usable(lone_context(progress))
 
     from synthgen.generators.discover.clusters import cluster
@@ -53,8 +55,12 @@ def survey(
     clustering = cluster(styles, count, seed)
     ids = clustering.assign(styles)
     out.mkdir(parents=True, exist_ok=True)
-    for earlier in [path for path in out.iterdir() if _SHEET.fullmatch(path.name)]:
-        earlier.unlink()
+    csv.writer(table := io.StringIO(), lineterminator="\n").writerows(
+        [_HEADING, *zip(footage.files, ids.tolist(), strict=True)]
+    )
+    replace_text(out / ASSIGNMENTS, table.getvalue())
+    for path in earlier:
+        path.unlink()
     domains = []
     for domain in np.unique(ids).tolist():
         members = rng_for(seed, "sheet", domain).permutation(np.flatnonzero(ids == domain))
@@ -63,8 +69,13 @@ def survey(
         ]
         contact_sheet(images, _CELL).save(sheet := out / f"domain-{domain}.jpg", quality=90)
         domains.append(Domain(domain, len(members), str(sheet)))
-    csv.writer(table := io.StringIO(), lineterminator="\n").writerows(
-        [("file", "domain"), *zip(footage.files, ids.tolist(), strict=True)]
-    )
-    replace_text(out / ASSIGNMENTS, table.getvalue())
     return Survey({number: round(score, 3) for number, score in clustering.silhouettes.items()}, domains)
+
+
+def _earlier_sheets(out: Path) -> list[Path]:
+    """Only an earlier survey's files may be replaced. A table with names or columns added is the user's."""
+    sheets, table = [path for path in out.glob("*") if _SHEET.fullmatch(path.name)], out / ASSIGNMENTS
+    is_ours = table.is_file() and _TABLE.fullmatch(table.read_bytes())
+    if not is_ours and (foreign := [table] if table.exists() else sheets):
+        raise InputError(f"{foreign[0]} is not as discover writes it, so it stays. Move it, or choose another --out.")
+    return sheets

@@ -1,11 +1,12 @@
 """type: hallucinate."""
 
+from pathlib import Path
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from synthgen.component import Context
-from synthgen.fields import Name, Weights
+from synthgen.fields import Name, Weights, weights_paths
 from synthgen.generators.derived import Derived
 from synthgen.generators.discover.options import FEATURES, Domains
 from synthgen.sample import Stream
@@ -42,6 +43,9 @@ class Hallucinate(Derived):
         if self._given & {"clean", "soiling"}:
             return "dirt sits in front of the scene's light, so hallucinate first and soil afterwards."
         return None
+
+    def paths(self) -> list[Path]:
+        return weights_paths(self.features)
 
     def open(self, context: Context) -> Stream:
         from synthgen.generators.hallucinate.stream import Hallucinated

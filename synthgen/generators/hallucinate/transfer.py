@@ -8,12 +8,14 @@ import numpy as np
 
 from synthgen.generators.hallucinate.look import SMALL, Look, colourfulness, measure_look, shrunk
 from synthgen.generators.hallucinate.sky import clouds, guess_sky, sky_matte
-from synthgen.sample import Floats, Pixels, Sample
+from synthgen.generators.hiding import window_of
+from synthgen.sample import IGNORE, Floats, Pixels, Sample
 
 _LEVELS = np.arange(256, dtype=np.float32)
 _SLOPES = (0.22, 3)  # of a tone curve. A flatter one would erase objects that keep their labels.
 _MOST_BLUR = 1 / 400  # of the frame's width
 _MOST_NOISE = 12
+_MOST_COVERED = 0.5  # of an object, by clouds
 _SKY_SIZE = (192, 144)
 
 
@@ -30,17 +32,39 @@ class Frame:
     @classmethod
     def of(cls, sample: Sample, sky_table: Pixels | None) -> "Frame":
         small = shrunk(sample.image)
-        if sample.mask is None or sky_table is None:
+        mask = None if sample.mask is None else cv2.resize(sample.mask, SMALL, interpolation=cv2.INTER_NEAREST_EXACT)
+        if mask is None or sky_table is None:
             sky = see_through = guess_sky(small)
         else:
-            kinds = sky_table.take(cv2.resize(sample.mask, SMALL, interpolation=cv2.INTER_NEAREST_EXACT))
+            kinds = sky_table.take(mask)
             sky, see_through = kinds >> 1, kinds & 1
         ground = small.reshape(-1, 1, 3).compress(sky.ravel() == 0 if not sky.all() else sky.ravel(), axis=0)[::4]
         matte = sky_matte(sample.image, small, sky, see_through)
+        if _would_erase(sample, matte, is_guess=sky_table is None):
+            matte = np.zeros_like(matte)  # sparing only the object would outline its label in the image
         return cls(sample.image, small, measure_look(sample.image, small, sky), matte, np.ascontiguousarray(ground))
 
     def shrunk(self) -> "Frame":
         return replace(self, image=self.small, matte=cv2.resize(self.matte, SMALL, interpolation=cv2.INTER_AREA))
+
+
+def _would_erase(sample: Sample, matte: Floats, is_guess: bool) -> bool:
+    """Whether clouds would cover something labelled, as a white sign or lorry passes for sky."""
+    if sample.label is not None:
+        return True
+    if (objects := sample.objects) is not None:
+        for row, (box, is_crowd) in enumerate(zip(objects.boxes, objects.attribute("crowd"), strict=True)):
+            covered = matte[window := window_of(box.reshape(2, 2))]
+            if objects.instances is not None and (own := objects.instances[window] == row + 1).any():
+                covered = covered[own]
+            if not is_crowd and covered.size and covered.mean() > _MOST_COVERED:
+                return True
+    if sample.mask is None or not is_guess:
+        return False
+    # The class that is covered most is taken for the sky.
+    areas, clouded = (np.bincount(sample.mask.ravel(), weights, IGNORE + 1) for weights in (None, matte.ravel()))
+    clouded[[clouded.argmax(), IGNORE]] = 0
+    return bool((clouded > _MOST_COVERED * areas).any())
 
 
 def toned_ground(frame: Frame, wanted: Look) -> Pixels:
