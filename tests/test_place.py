@@ -193,7 +193,7 @@ def test_counts_are_met_and_a_balance_tops_up_the_rarer_class(place):
     assert classes["rider"] == pytest.approx(classes["person"] + 2 * 50, abs=40)
 
 
-def test_a_held_out_split_gets_cut_outs_from_the_train_side_only(cli, write, read_samples):
+def test_a_held_out_split_gets_cut_outs_from_its_own_side_only(cli, write, read_samples):
     for split, numbers in (("train", range(6)), ("val", range(6, 8))):
         for number in numbers:
             image, mask, _ = street(number)
@@ -215,7 +215,8 @@ def test_a_held_out_split_gets_cut_outs_from_the_train_side_only(cli, write, rea
         """,
     )
     cli("build", "r.yaml", "--out", "out")
-    assert {insert["origin"].split("/")[1] for _, insert in inserts_of(read_samples("out", "val"))} == {"train"}
+    for split in ("train", "val"):
+        assert {insert["origin"].split("/")[1] for _, insert in inserts_of(read_samples("out", split))} == {split}
     chained = [sample["json"] for sample in read_samples("out", "train") if sample["json"]["stream"] == "riding"]
     assert [[insert["class"] for insert in facts["inserts"]] for facts in chained] == [["person", "rider"]] * 6
 

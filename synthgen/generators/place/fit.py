@@ -40,8 +40,10 @@ class Fitting:
         self.cut_from: list[tuple[str, Cutout, Example]] = []
 
     def run(self, banks: Sequence[str]) -> Model:
-        streams, source = self.context.training, self.options.source
-        blank = self._survey(streams[source], source in banks)
+        """Places are learned on the train side. Cut-outs come from the split's own, or its people would leak."""
+        streams, learned_on = self.context.streams, self.context.training[self.options.source]
+        others = [name for name in banks if streams[name].digest != learned_on.digest]
+        blank = self._survey(learned_on, len(others) < len(banks))
 
         @cache
         def where(like: tuple[int, ...], role: Role) -> Where:
@@ -49,9 +51,8 @@ class Fitting:
 
         habits = [self._habits(target, where(target.like, target.role)) for target in self.cast.targets]
         self._drop_odd_heights()
-        for name in banks:
-            if name != source:
-                self._collect(name, streams[name])
+        for name in others:
+            self._collect(name, streams[name])
         self.bank.add_riders(self.rng)
         for target in self.cast.targets:
             if not self.bank.shelves[shelf := shelf_of(target.name, target.role)]:

@@ -40,7 +40,7 @@ class PlacedFrames(DerivedStream):
             "place",
             VERSION,
             context.seed,
-            [context.training[name].digest for name in (options.source, *banks)],
+            [context.training[options.source].digest, *(context.streams[bank].digest for bank in banks)],
             [target.name for target in cast.targets],
             options.model_dump(mode="json", exclude=_SAMPLING_OPTIONS),
         )
