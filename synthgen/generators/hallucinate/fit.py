@@ -10,7 +10,7 @@ from synthgen.component import Context
 from synthgen.errors import InputError
 from synthgen.generators.discover.stream import Discovered, discover
 from synthgen.generators.hallucinate.exemplars import Exemplar, Exemplars, save_exemplars
-from synthgen.generators.hallucinate.look import exemplar_look, shrunk
+from synthgen.generators.hallucinate.look import Look, exemplar_look, shrunk
 from synthgen.generators.hallucinate.options import Hallucinate
 from synthgen.generators.hallucinate.sky import sky_table
 from synthgen.generators.hallucinate.transfer import Frame
@@ -25,7 +25,7 @@ def fit(options: Hallucinate, context: Context, folder: Path) -> None:
     rng = rng_for(context.seed, "exemplars")
     area = math.prod(next(source.take([0])).image.shape[:2])
     exemplars: Exemplars = {}
-    pictures = {}
+    pictures: dict[int, list[tuple[Pixels, Look]]] = {}
     for domain, members in _members(options, context).items():
         chosen = sorted(rng.permutation(members)[:_MOST_EXEMPLARS].tolist())
         exemplars[domain], pictures[domain] = [], []

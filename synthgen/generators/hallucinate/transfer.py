@@ -107,7 +107,7 @@ def through_camera(image: Pixels, given: Look, wanted: Look, rng: np.random.Gene
     blur = min(_MOST_BLUR * image.shape[1], 0.9 * math.sqrt(max(0, given.sharpness / (wanted.sharpness + 1e-3) - 1)))
     if blur > 0.4:
         image = cv2.GaussianBlur(image, (0, 0), blur)
-    contrast = np.ptp(wanted.ground) / (np.ptp(given.ground) + 1)
+    contrast = float(np.ptp(wanted.ground) / (np.ptp(given.ground) + 1))
     noise = min(_MOST_NOISE, math.sqrt(max(0, wanted.noise**2 - (contrast * given.noise) ** 2)))
     if noise > 0.7:
         bytes_ = np.frombuffer(rng.bytes(image.size), np.uint8).reshape(image.shape)
