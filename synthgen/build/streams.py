@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from synthgen.build.split.leaks import refuse_leaks
 from synthgen.component import Context, Progress
 from synthgen.errors import InputError
-from synthgen.recipe.model import TRAIN, UNLABELLED, Recipe, sides_read
+from synthgen.recipe.model import TRAIN, UNLABELLED, Recipe
 from synthgen.sample import Stream
 from synthgen.sources.bad_files import first_few
 from synthgen.sources.base import FileStream, SourceOptions, Subset
@@ -53,12 +53,7 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
     trained_on: Mapping[str, Stream] = {}
 
     readers: dict[str, list[str]] = {name: [] for name in recipe.streams}
-    read = {
-        reading
-        for split, entries in recipe.splits.items()
-        for entry in entries
-        for reading in sides_read(recipe.streams, entry.stream, split, TRAIN if TRAIN in recipe.splits else split)
-    }
+    read = recipe.readings()
     for split in sorted(recipe.splits, key=lambda split: split != TRAIN):
         for name in recipe.streams:
             readers[name] += [split] * ((name, split) in read)

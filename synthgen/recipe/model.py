@@ -111,6 +111,15 @@ class Recipe:
         names = self.streams if streams is None else streams
         return sorted({path for name in names for path in self.streams[name].paths()})
 
+    def readings(self) -> set[tuple[str, str]]:
+        """Each stream with each split whose side of it is read."""
+        return {
+            reading
+            for split, entries in self.splits.items()
+            for entry in entries
+            for reading in sides_read(self.streams, entry.stream, split, TRAIN if TRAIN in self.splits else split)
+        }
+
 
 def over_limit(samples: int, shard_size: int | None) -> str | None:
     """Why a split of this many samples cannot be built."""

@@ -21,7 +21,7 @@ from synthgen.component import Advance, Fit, Progress
 from synthgen.errors import InputError, nearest
 from synthgen.generators.base import BLOCK, BlockStream
 from synthgen.generators.derived import DerivedStream
-from synthgen.recipe.model import TRAIN, Entry, Ingredient, Recipe, sides_read, upstream
+from synthgen.recipe.model import Entry, Ingredient, Recipe, upstream
 from synthgen.report.overlays import Colour, colour
 from synthgen.report.sheet import CROP_AREA, FRAME_AREA, labelled_sheet
 from synthgen.sample import Sample, Stream
@@ -114,12 +114,7 @@ def _as_far_as(recipe: Recipe, needed: Collection[str]) -> Recipe:
     streams = {name: own for name, own in recipe.streams.items() if name in needed or isinstance(own, SourceOptions)}
     if len(streams) == len(recipe.streams):
         return recipe
-    read = {
-        reading
-        for split, entries in recipe.splits.items()
-        for entry in entries
-        for reading in sides_read(recipe.streams, entry.stream, split, TRAIN if TRAIN in recipe.splits else split)
-    }
+    read = recipe.readings()
     splits = {
         split: tuple(Entry.model_validate({"from": name}) for name in streams if (name, split) in read)
         for split in recipe.splits
