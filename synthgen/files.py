@@ -72,6 +72,10 @@ def checksum(path: Path | str) -> str:
     return sha.hexdigest()
 
 
+def checksums_in(folder: Path) -> list[str]:
+    return [checksum(path) for path in sorted(folder.iterdir())]
+
+
 def read_text(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8-sig")

@@ -82,6 +82,12 @@ class Objects:
         return replace(kept, labels=np.array([label for label in labels if label is not None], np.int64))
 
 
+def relabelled_mask(mask: Pixels, ids: Sequence[int | None]) -> Pixels:
+    """With `ids[label]` for each label, and IGNORE where that is None."""
+    table = [IGNORE if new is None else new for new in ids] + [IGNORE] * (256 - len(ids))
+    return np.array(table, np.uint8).take(mask)
+
+
 @dataclass(frozen=True, slots=True)
 class Lidar:
     """A scan, and how it lies to the camera. The objects' attributes hold its 3D boxes."""

@@ -14,7 +14,7 @@ from synthgen.build.plan import Part, ShardTask
 from synthgen.build.receipts import Receipt, Tally, appearing_whole, kept_receipt
 from synthgen.component import Advance
 from synthgen.recipe.model import Entry, Recipe
-from synthgen.sample import IGNORE, Sample, Stream
+from synthgen.sample import Sample, Stream, relabelled_mask
 from synthgen.seeds import rng_for
 from synthgen.store.index import Shard
 from synthgen.store.json_fields import JsonFields
@@ -119,7 +119,7 @@ def _renumber(sample: Sample, ids: list[int]) -> Sample:
     if sample.label is not None:
         sample.label = ids[sample.label]
     if sample.mask is not None:
-        sample.mask = np.array(ids + [IGNORE] * (256 - len(ids)), np.uint8).take(sample.mask)
+        sample.mask = relabelled_mask(sample.mask, ids)
     if sample.objects is not None:
         sample.objects = sample.objects.relabelled(ids)
     return sample

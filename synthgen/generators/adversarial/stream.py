@@ -11,7 +11,7 @@ import numpy as np
 
 from synthgen.component import Context
 from synthgen.errors import InputError, nearest
-from synthgen.files import checksum
+from synthgen.files import checksum, checksums_in
 from synthgen.generators.adversarial.options import Adversarial
 from synthgen.generators.derived import DerivedStream
 from synthgen.sample import Pixels, Sample
@@ -97,7 +97,7 @@ def _reference(options: Adversarial, context: Context) -> "tuple[Path | Pretrain
         fit(stream, options.fit_steps, context, folder)
 
     folder = context.fitted(digest("adversarial", VERSION, options.fit_steps, stream.digest, context.seed), fit)
-    return folder, [checksum(path) for path in sorted(folder.iterdir())]
+    return folder, checksums_in(folder)
 
 
 def _users(options: Adversarial, context: Context) -> "tuple[Path | Pretrained, object]":

@@ -8,7 +8,7 @@ import numpy as np
 
 from synthgen.component import Context
 from synthgen.errors import SynthgenError
-from synthgen.files import checksum
+from synthgen.files import checksums_in
 from synthgen.generators.base import BlockStream, merged_symmetry
 from synthgen.generators.dcgan.options import Training
 from synthgen.generators.signs.catalogue import ATTEMPTS
@@ -38,7 +38,7 @@ class GeneratedSigns(BlockStream):
             fit.fit(training, self.classes, context, folder)
 
         self.model = context.fitted(digest("dcgan", VERSION, training, [s.digest for s in inputs], self.seed), fit)
-        self.digest = digest(self.name, [checksum(path) for path in sorted(self.model.iterdir())])
+        self.digest = digest(self.name, checksums_in(self.model))
 
     @cached_property
     def _studio(self) -> tuple["Generator", Studio, list[int]]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from synthgen.component import Context
-from synthgen.files import checksum
+from synthgen.files import checksums_in
 from synthgen.generators.derived import DerivedStream
 from synthgen.generators.discover.options import weights_key
 from synthgen.generators.hallucinate.exemplars import load_exemplars
@@ -31,8 +31,7 @@ class Hallucinated(DerivedStream):
         key = digest("hallucinate", VERSION, inputs, settings, context.seed)
         self._model = context.fitted(key, partial(fit, options, context))
         self._domains = list(load_exemplars(self._model).items())
-        model = [checksum(path) for path in sorted(self._model.iterdir())]
-        super().__init__(options, context, VERSION, model, variants=len(self._domains))
+        super().__init__(options, context, VERSION, checksums_in(self._model), variants=len(self._domains))
         self._is_trained, self._device = bool(options.training_steps), context.device
         self._sky_table = sky_table(self.classes)
         self._last: tuple[Sample, Frame] | None = None
