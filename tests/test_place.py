@@ -63,7 +63,7 @@ def place(cli, write, read_samples):
 
 
 def inserts_of(samples):
-    return [(sample, insert) for sample in samples for insert in sample["json"]["inserts"]]
+    return [(sample, insert) for sample in samples for insert in sample["json"].get("inserts", ())]
 
 
 def share_on_ground(samples):
