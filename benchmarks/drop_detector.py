@@ -88,7 +88,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name in ("clean", "real", "out"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("--steps", type=int, default=2500)
+    parser.add_argument("--steps", type=int, default=2000)
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     (recipe := arguments.out / "droplets.yaml").write_text(RECIPE)

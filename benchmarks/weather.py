@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 
 from synthgen.augment.augmenter import Augmenter
-from synthgen.build.executor import _tune_process
+from synthgen.build.executor import tune_process
 from synthgen.build.streams import open_splits
 from synthgen.cli.output import progress
 from synthgen.recipe.load import load_recipe
@@ -90,7 +90,7 @@ def main() -> None:
     streets = streams["streets"]
     frames = list(streets.take(np.linspace(0, streets.size - 1, arguments.frames).astype(int).tolist()))
     frames = [resized(frame, arguments.size) for frame in frames] if arguments.size else frames
-    _tune_process()
+    tune_process()
 
     def ours(kind: str) -> Callable[[Sample, int], object]:
         if kind in streams:

@@ -21,7 +21,7 @@ from synthgen.generators.hiding import (
     where_class,
 )
 from synthgen.generators.translate.options import Translate
-from synthgen.sample import Sample
+from synthgen.sample import Pixels, Sample
 from synthgen.seeds import digest
 
 if TYPE_CHECKING:
@@ -64,6 +64,8 @@ class Translated(DerivedStream):
             gain, offset = gain * strength + (np.float32(1) - strength), offset * strength
         image = cv2.add(sample.image * stretched(gain, shape), stretched(offset, shape), dtype=cv2.CV_8U)
         painted_over = stretched(gain.max(axis=2), shape) < LEAST_THROUGH_PAINT
+        if options.target is not None:  # towards twins, a return to pure white is only the sky showing again
+            painted_over |= _is_clipped(image) & ~_is_clipped(sample.image)
         if (region := self._region(sample)) is not None:
             image = cv2.copyTo(image, region.view(np.uint8), sample.image.copy())
             painted_over &= region
@@ -77,3 +79,9 @@ class Translated(DerivedStream):
         if self.options.within and sample.mask is not None:
             return where_class(sample.mask, self.is_within)
         return None
+
+
+def _is_clipped(image: Pixels) -> NDArray[np.bool_]:
+    """Black or white over more than a speck."""
+    extreme = cv2.inRange(image, (0, 0, 0), (0, 0, 0)) | cv2.inRange(image, (255, 255, 255), (255, 255, 255))
+    return cv2.morphologyEx(extreme, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
