@@ -43,8 +43,8 @@ def guide(sample: Sample, shape: Shape, is_guided: bool) -> Pixels:
 
 
 def gather(options: Translate, context: Context, rng: np.random.Generator) -> Examples:
-    training, first = options.training(), context.streams[options.train_on]
-    second = None if options.target is None else context.streams[options.target]
+    training, first = options.training(), context.training[options.train_on]
+    second = None if options.target is None else context.training[options.target]
     wanted = min(_MOST_PIXELS // training.size**2, max(8, training.steps * training.batch // _SHOWINGS))
     if second is not None and training.paired:
         pairs = rng.permutation(_pairs(first, second, f"generators.{context.name}"))[:wanted]

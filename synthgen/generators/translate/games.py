@@ -1,6 +1,7 @@
 """The losses of pix2pix (Isola et al., 2017) and CycleGAN (Zhu et al., 2017)."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 import torch
@@ -58,7 +59,7 @@ class Pix2Pix(_Translation):
 
     def turns(self, rng: np.random.Generator) -> Iterator[Turn]:
         given, wanted, guides = self.draw(rng, self.training.batch)
-        retouch, where = self.generator[self.name].retouch(given, guides)
+        retouch, where = cast(Retoucher, self.generator[self.name]).retouch(given, guides)
         made = retouched(given, retouch)
 
         def score(result: Tensor) -> Tensor:

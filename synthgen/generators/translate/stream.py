@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgen.component import Context
-from synthgen.files import checksum
+from synthgen.files import checksums_in
 from synthgen.generators.canvas import stretched
 from synthgen.generators.derived import DerivedStream
 from synthgen.generators.hiding import (
@@ -21,7 +21,7 @@ from synthgen.generators.hiding import (
     where_class,
 )
 from synthgen.generators.translate.options import Translate
-from synthgen.sample import Pixels, Sample
+from synthgen.sample import Floats, Pixels, Sample
 from synthgen.seeds import digest
 
 if TYPE_CHECKING:
@@ -43,9 +43,9 @@ class Translated(DerivedStream):
 
             fit(options, context, folder)
 
-        domains = [name and context.streams[name].digest for name in (options.train_on, options.target)]
+        domains = [name and context.training[name].digest for name in (options.train_on, options.target)]
         self.model = context.fitted(digest("translate", VERSION, options.training(), domains, context.seed), fit)
-        super().__init__(options, context, VERSION, [checksum(path) for path in sorted(self.model.iterdir())])
+        super().__init__(options, context, VERSION, checksums_in(self.model))
 
     @cached_property
     def _translator(self) -> "Translator":
@@ -60,7 +60,7 @@ class Translated(DerivedStream):
         gain, offset = self._translator.retouch(sample)
         if sample.label is not None:
             most = np.float32(1 - LEAST_CONTRAST_OF_CLASS)
-            strength = most / np.maximum(1 - gain, most)
+            strength: Floats = most / np.maximum(1 - gain, most)
             gain, offset = gain * strength + (np.float32(1) - strength), offset * strength
         image = cv2.add(sample.image * stretched(gain, shape), stretched(offset, shape), dtype=cv2.CV_8U)
         painted_over = stretched(gain.max(axis=2), shape) < LEAST_THROUGH_PAINT
