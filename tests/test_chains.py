@@ -43,3 +43,12 @@ def test_the_unlabelled_split_gets_the_train_side_of_a_source_that_train_does_no
 def test_a_long_chain_is_checked_at_once(cli):
     make_streets(count=1)
     cli("check", chain(*[soil()] * 40))
+
+
+def test_translate_fits_once_and_on_the_train_side(cli, make_masks, read_index):
+    make_masks()
+    halves = {**STREETS, "split": {"train": 0.5, "test": 0.5}}
+    translate = {"type": "translate", "train_on": "g0", "size": 32, "steps": 1}
+    splits = {"train": [{"from": "g1"}], "test": [{"from": "g1"}]}
+    cli("build", chain(soil(twin=True), translate, source=halves, splits=splits), "--out", "out")
+    assert len(set(read_index("out")["models"].values())) == 1

@@ -21,7 +21,7 @@ from synthgen.generators.hiding import (
     where_class,
 )
 from synthgen.generators.translate.options import Translate
-from synthgen.sample import Floats, Pixels, Sample
+from synthgen.sample import Pixels, Sample
 from synthgen.seeds import digest
 
 if TYPE_CHECKING:
@@ -60,8 +60,8 @@ class Translated(DerivedStream):
         gain, offset = self._translator.retouch(sample)
         if sample.label is not None:
             most = np.float32(1 - LEAST_CONTRAST_OF_CLASS)
-            strength: Floats = most / np.maximum(1 - gain, most)
-            gain, offset = gain * strength + (np.float32(1) - strength), offset * strength
+            strength = (most / np.maximum(1 - gain, most)).astype(np.float32)
+            gain, offset = ((gain - 1) * strength + 1).astype(np.float32), offset * strength
         image = cv2.add(sample.image * stretched(gain, shape), stretched(offset, shape), dtype=cv2.CV_8U)
         painted_over = stretched(gain.max(axis=2), shape) < LEAST_THROUGH_PAINT
         if options.target is not None:  # towards twins, a return to pure white is only the sky showing again
