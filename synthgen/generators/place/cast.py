@@ -3,12 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from synthgen.errors import InputError, nearest
 from synthgen.generators.place.options import Place
 from synthgen.generators.place.roles import PEOPLE, Role, role_of, role_table
-from synthgen.sample import IGNORE, Sample
+from synthgen.sample import IGNORE, Sample, relabelled_mask
 
 
 @dataclass(frozen=True)
@@ -60,8 +58,7 @@ class Cast:
     def relabelled(self, sample: Sample) -> Sample:
         if self._ids == list(range(len(self._ids))):
             return sample
-        table = np.array(self._ids + [IGNORE] * (256 - len(self._ids)))
-        mask = None if sample.mask is None else table.astype(np.uint8).take(sample.mask)
+        mask = None if sample.mask is None else relabelled_mask(sample.mask, self._ids)
         return replace(sample, mask=mask, objects=sample.objects and sample.objects.relabelled(self._ids))
 
     def _known(self, key: str, names: Sequence[str]) -> Sequence[str]:
