@@ -91,6 +91,15 @@ def weights_paths(weights: str | Path | None) -> list[Path]:
     return [weights] if weights.is_dir() else weights_files(weights)
 
 
+def as_list(value: object) -> object:
+    """One value in place of a list of them."""
+    return value if isinstance(value, list | tuple) else (value,)
+
+
+def as_range(value: object) -> object:
+    return value if isinstance(value, list | tuple) else (value, value)
+
+
 # Datasets are shared, so they record a path's last name and never where it lay.
 by_name = PlainSerializer(lambda value: value.name if isinstance(value, Path) else value, when_used="json")
 

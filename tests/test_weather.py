@@ -82,8 +82,8 @@ def test_without_a_mask_the_ground_is_a_plane(cli, read_samples):
     assert (np.diff([contrast(sample, original, np.s_[row : row + 6, 48:78]) for row in (50, 62, 74, 90)]) > 0).all()
 
 
-@pytest.mark.parametrize(("metres", "boxes"), [(10, 2), (25, 0), (70, 0)])  # at 25 m, the faint frame just fades away
-def test_fog_follows_lidar_and_takes_the_boxes_that_it_hides(cli, read_samples, metres, boxes):
+@pytest.mark.parametrize(("metres", "boxes"), [(10, 1), (25, 0), (70, 0)])  # at 25 m, the faint frame just fades away
+def test_fog_follows_lidar_and_ignores_the_boxes_that_it_hides(cli, read_samples, metres, boxes):
     make_kitti(count=1)
     aside, up = np.mgrid[-0.9:0.9:200j, -0.3:0.25:60j].reshape(2, -1)
     wall = np.column_stack([np.ones_like(up), aside, up, np.zeros_like(up)]) * metres
@@ -91,7 +91,9 @@ def test_fog_follows_lidar_and_takes_the_boxes_that_it_hides(cli, read_samples, 
     (sample,) = built(
         cli, read_samples, weather("fog", 5), source={"format": "kitti", "path": "kitti", "read": ["boxes", "lidar"]}
     )
-    assert (sample["json"]["distance_from"], len(sample["json"]["boxes"])) == ("lidar", boxes)
+    facts = sample["json"]
+    assert (facts["distance_from"], len(facts["boxes"])) == ("lidar", 2)  # a car, and a DontCare
+    assert facts["crowd"].count(False) == boxes
 
 
 def test_the_sun_and_the_dark_take_the_labels_of_what_they_hide(cli, read_samples):

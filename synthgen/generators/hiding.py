@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgen.augment.outlines import objects_of, outlines_of
+from synthgen.augment.outlines import Outline, objects_of, outlines_of
 from synthgen.errors import InputError, nearest
-from synthgen.sample import IGNORE, Objects, Pixels, Sample
+from synthgen.sample import IGNORE, Instances, Objects, Pixels, Sample
 
 LEAST_CONTRAST = 0.05  # at which a thing can be seen, as meteorologists define visibility
 LEAST_THROUGH_PAINT = 0.1  # the same under dirt or paint, whose own texture masks the scene's
@@ -40,11 +40,25 @@ def hidden_behind(sample: Sample, hidden: NDArray[np.bool_]) -> Sample:
     if not hidden.any():
         return sample
     mask = None if sample.mask is None else sample.mask | hidden.view(np.uint8) * np.uint8(IGNORE)
-    objects = None if sample.objects is None else _still_shown(sample.objects, hidden)
+    if (objects := sample.objects) is not None:
+        shown = _still_shown(objects, hidden)
+        instances = None if objects.instances is None else objects.instances * ~hidden
+        objects = (
+            objects_of(shown, objects, instances) if sample.lidar is None else _all_kept(shown, objects, instances)
+        )
     return replace(sample, mask=mask, objects=objects)
 
 
-def _still_shown(objects: Objects, hidden: NDArray[np.bool_]) -> Objects:
+def _all_kept(shown: list[Outline], objects: Objects, instances: Instances | None) -> Objects:
+    """LiDAR still sees what the camera has lost, so that becomes a region to ignore, and never background."""
+    covered = {outline.row: outline.is_covered for outline in shown}
+    whole = [replace(outline, is_covered=covered.get(outline.row, True)) for outline in outlines_of(objects)]
+    kept = objects_of(whole, objects, None)
+    crowd = [is_crowd or row not in covered for row, is_crowd in enumerate(objects.attribute("crowd"))]
+    return replace(kept, attributes={**kept.attributes, "crowd": crowd}, instances=instances)
+
+
+def _still_shown(objects: Objects, hidden: NDArray[np.bool_]) -> list[Outline]:
     outlines = []
     for outline, is_crowd in zip(outlines_of(objects), objects.attribute("crowd"), strict=True):
         window = window_of(outline.corners[::2])
@@ -59,4 +73,4 @@ def _still_shown(objects: Objects, hidden: NDArray[np.bool_]) -> Objects:
             x, y, width, height = cv2.boundingRect(shown.view(np.uint8))
             corners = outline.corners.clip((left + x, top + y), (left + x + width, top + y + height))
             outlines.append(replace(outline, corners=corners, is_covered=True))
-    return objects_of(outlines, objects, None if objects.instances is None else objects.instances * ~hidden)
+    return outlines

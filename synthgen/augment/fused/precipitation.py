@@ -47,7 +47,7 @@ def snow(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> N
         table = np.column_stack([gain, np.rint(255 * (after - before * gain / steps)).clip(0, 255)]).astype(np.uint8)
         channels = red, green, blue = cv2.split(draft.image)
         sums = cv2.add(cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue), dtype=cv2.CV_16U)
-        gains, offsets = cv2.split(table.take(sums, axis=0))
+        gains, offsets = cv2.split(table.view(np.uint16).ravel().take(sums, mode="clip")[..., None].view(np.uint8))
         draft.take(cv2.merge([cv2.add(cv2.multiply(part, gains, scale=1 / steps), offsets) for part in channels]))
 
 

@@ -5,15 +5,12 @@ from typing import Annotated, Literal, get_args
 from pydantic import BeforeValidator, Field, field_validator
 
 from synthgen.component import Context
+from synthgen.fields import as_range
 from synthgen.generators.derived import Derived
 from synthgen.sample import Stream
 
 Kind = Literal["mud", "drops", "droplets", "dust", "frost"]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
-
-
-def _as_range(value: object) -> object:
-    return (value, value) if isinstance(value, int | float) else value
 
 
 class Soil(Derived):
@@ -22,7 +19,7 @@ class Soil(Derived):
     kinds: Annotated[tuple[Kind, ...], Field(min_length=1)] = get_args(Kind)
     """Each sample draws one. Naming a kind twice doubles its share."""
     cover: Annotated[
-        tuple[Share, Share], BeforeValidator(_as_range, json_schema_input_type=Share | tuple[Share, Share])
+        tuple[Share, Share], BeforeValidator(as_range, json_schema_input_type=Share | tuple[Share, Share])
     ] = (0.02, 0.6)
     """The share of the image that is dirty: a number, or the least and the most."""
     clean_share: Share = 0

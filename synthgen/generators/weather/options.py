@@ -5,16 +5,12 @@ from typing import Annotated, Literal, get_args
 from pydantic import BeforeValidator, Field
 
 from synthgen.component import Context
-from synthgen.fields import Name
+from synthgen.fields import Name, as_list
 from synthgen.generators.derived import Derived
 from synthgen.sample import Stream
 
 Kind = Literal["fog", "night", "glare"]
 Severity = Annotated[int, Field(strict=True, ge=1, le=5)]
-
-
-def _as_list(value: object) -> object:
-    return (value,) if isinstance(value, int) else value
 
 
 class Weather(Derived):
@@ -25,7 +21,7 @@ class Weather(Derived):
     severity: Annotated[
         tuple[Severity, ...],
         Field(min_length=1),
-        BeforeValidator(_as_list, json_schema_input_type=Severity | tuple[Severity, ...]),
+        BeforeValidator(as_list, json_schema_input_type=Severity | tuple[Severity, ...]),
     ] = (1, 2, 3, 4, 5)
     """From 1 to 5: one, or a list to draw from."""
     every: Annotated[bool, Field(strict=True)] = False
