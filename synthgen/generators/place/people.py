@@ -97,7 +97,7 @@ class _Sketch:
 
 def on_bicycle(person: Cutout, rng: np.random.Generator) -> Cutout:
     """Traffic runs along the road, so most are seen from ahead or behind."""
-    alpha = person.pixels[..., 3].astype(np.float32) / 255
+    alpha: Floats = np.divide(person.pixels[..., 3], 255, dtype=np.float32)
     light = person.light
     colours = dressed(person.pixels[..., :3].astype(np.float32), alpha, light, rng)
     layer = np.dstack([colours * alpha[..., None], alpha])[:, :: rng.choice([1, -1])]
