@@ -24,8 +24,8 @@ sources:
   seen: {format: images, path: "${train}"}
   held_out: {format: images, path: "${test}"}
 generators:
-  soiled: {type: soil, from: seen, twin: true}
-  dirty: {type: soil, from: held_out, twin: true}
+  soiled: {type: soil, from: seen, twin: true, kinds: [mud, drops, droplets, dust, frost]}
+  dirty: {type: soil, from: held_out, twin: true, kinds: [mud, drops, droplets, dust, frost]}
   blind: {type: translate, from: dirty, train_on: soiled, preset: "${preset}"}
   guided: {type: translate, from: dirty, train_on: soiled, preset: "${preset}", within: soiling}
 splits:

@@ -18,6 +18,9 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
+# Tests run on every core at once, so a thread that spins while it waits would slow them all.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 REPOSITORY = Path(__file__).resolve().parents[1]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

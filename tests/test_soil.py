@@ -13,7 +13,7 @@ from street_fixtures import built, chain, make_streets, soil, street_mask
 from synthgen.generators.hiding import hidden_behind
 from synthgen.sample import Objects, Sample
 
-KINDS = ["mud", "drops", "droplets", "dust", "frost"]
+KINDS = ["mud", "drops", "droplets", "spray", "dust", "frost"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

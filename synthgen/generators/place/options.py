@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from synthgen.component import Context
-from synthgen.fields import Name
+from synthgen.fields import Name, as_list, as_range
 from synthgen.generators.derived import Derived
 from synthgen.sample import Stream
 
@@ -19,21 +19,13 @@ def _ordered(ends: tuple[int, int]) -> tuple[int, int]:
     return ends
 
 
-def _as_range(value: object) -> object:
-    return value if isinstance(value, list | tuple) else (value, value)
-
-
-def _as_list(value: object) -> object:
-    return value if isinstance(value, list | tuple) else (value,)
-
-
 Amount = Annotated[
     tuple[_Number, _Number],
-    BeforeValidator(_as_range, json_schema_input_type=_Number | tuple[_Number, _Number]),
+    BeforeValidator(as_range, json_schema_input_type=_Number | tuple[_Number, _Number]),
     AfterValidator(_ordered),
 ]
 Names = Annotated[
-    tuple[Name, ...], Field(min_length=1), BeforeValidator(_as_list, json_schema_input_type=Name | tuple[Name, ...])
+    tuple[Name, ...], Field(min_length=1), BeforeValidator(as_list, json_schema_input_type=Name | tuple[Name, ...])
 ]
 
 

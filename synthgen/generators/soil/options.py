@@ -9,7 +9,7 @@ from synthgen.fields import as_range
 from synthgen.generators.derived import Derived
 from synthgen.sample import Stream
 
-Kind = Literal["mud", "drops", "droplets", "dust", "frost"]
+Kind = Literal["mud", "drops", "droplets", "spray", "dust", "frost"]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 
 

@@ -11,11 +11,11 @@ from synthgen.generators.derived import DerivedStream
 from synthgen.generators.hiding import LEAST_CONTRAST_OF_CLASS, LEAST_THROUGH_PAINT, hidden_behind
 from synthgen.generators.soil.deposits import dust, frost, mud
 from synthgen.generators.soil.options import Soil
-from synthgen.generators.soil.water import droplets, drops
+from synthgen.generators.soil.water import droplets, drops, spray
 from synthgen.sample import OPAQUE, TRANSPARENT, Pixels, Sample
 
 VERSION = 1
-_KINDS = {"mud": mud, "drops": drops, "droplets": droplets, "dust": dust, "frost": frost}
+_KINDS = {"mud": mud, "drops": drops, "droplets": droplets, "spray": spray, "dust": dust, "frost": frost}
 _CANVAS_PIXELS = 500_000  # a lens cannot focus on its own dirt, so finer detail would be lost anyway
 
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from synthgen.generators.canvas import blurred, coordinates, log_uniform
-from synthgen.generators.soil.shapes import Dirt, blots, brightness, mean_side, ragged, softened
+from synthgen.generators.canvas import blurred, coordinates, grain, log_uniform
+from synthgen.generators.soil.shapes import Dirt, blots, brightness, highest, mean_side, ragged, softened
 from synthgen.sample import Floats, Pixels
 
 
@@ -29,6 +29,18 @@ def droplets(scene: Pixels, cover: float, rng: np.random.Generator) -> Dirt:
     view = _refracted(blurred(scene, side / 100), across, down, side * log_uniform(rng, 0.15, 0.7), rng)
     opacity = np.minimum(1.4 * softened(blurred(outline, defocus), cover), 1) * min(1, rng.uniform(0.6, 1.3))
     return Dirt(opacity, blurred(view, defocus))
+
+
+def spray(scene: Pixels, cover: float, rng: np.random.Generator) -> Dirt:
+    """Beads and trickles too fine to show the scene. They only glint with the sky's light."""
+    side = mean_side(scene.shape)
+    wavelength = max(2.0, side * log_uniform(rng, 0.008, 0.03))
+    beads = grain(rng, scene.shape, wavelength)
+    wetness = rng.uniform(0, 0.5) * grain(rng, scene.shape, side / 4) + (beads if rng.random() < 0.5 else -abs(beads))
+    above = highest(wetness, cover)
+    opacity = np.minimum(above / np.float32(rng.uniform(0.2, 1) * above.max() + 1e-6), 1) * rng.uniform(0.45, 0.85)
+    glint = np.quantile(scene[::8, ::8], 0.97, axis=(0, 1)) * rng.uniform(0.85, 1.05, 3)
+    return Dirt(opacity, np.full_like(scene, glint.clip(0, 255)))
 
 
 def _surface(
