@@ -4,10 +4,12 @@ import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
 import tarfile
+import tempfile
 import textwrap
 import zlib
 from dataclasses import dataclass
@@ -20,6 +22,9 @@ from PIL import Image
 
 # Tests run on every core at once, so a thread that spins while it waits would slow them all.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# huggingface_hub reads these when it is imported, which collecting the tests may do.
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(Path(tempfile.gettempdir(), "synthgen-tests-have-no-models")))
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's children would ignore Ctrl-C
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 
@@ -37,7 +42,6 @@ def _own_environment(tmp_path_factory):
         "DVC_SITE_CACHE_DIR": home / "dvc",
         "DVC_NO_ANALYTICS": 1,
         "HF_HOME": home / "huggingface",
-        "HF_HUB_OFFLINE": 1,
         "HF_DATASETS_OFFLINE": 1,
         "GIT_CONFIG_GLOBAL": os.devnull,
         **{f"GIT_{role}_NAME": "Test" for role in ("AUTHOR", "COMMITTER")},

@@ -88,7 +88,8 @@ def _open(path: Path, task: Task, source_kind: type, source: dict[str, Any], pro
 
 def _meaning(source: dict[str, Any], folder: Path) -> dict[str, Any]:
     """The source's options that say what a label means, unless the folder has a class file that differs."""
-    meaning = {key: source[key] for key in ("classes", "ignore", "unlabelled", "first_pixel") if key in source}
+    keys: tuple[str, ...] = ("classes", "ignore", "unlabelled", "first_pixel")
+    meaning = {key: source[key] for key in keys if key in source}
     if "classes" not in meaning:
         return meaning
     if not meaning["classes"] and (home := source["origin"].local) and home.is_dir():

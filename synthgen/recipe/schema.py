@@ -29,7 +29,7 @@ def recipe_schema() -> dict[str, Any]:
         choices = []
         for name, kind in kinds.items():
             choice = of(kind)
-            choice["properties"][picker] = {"const": name}
+            choice["properties"][picker] = {"anyOf": [{"const": name}, _VARIABLE]}
             choice["required"] = [picker, *choice.get("required", [])]
             choices.append(choice)
         schema["properties"][section] = named({"anyOf": choices})

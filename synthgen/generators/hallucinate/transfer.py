@@ -62,8 +62,9 @@ def _would_erase(sample: Sample, matte: Floats, is_guess: bool) -> bool:
     if sample.mask is None or not is_guess:
         return False
     # The class that is covered most is taken for the sky.
-    areas, clouded = (np.bincount(sample.mask.ravel(), weights, IGNORE + 1) for weights in (None, matte.ravel()))
-    clouded[[clouded.argmax(), IGNORE]] = 0
+    ids = sample.mask.ravel()
+    areas, clouded = np.bincount(ids, minlength=IGNORE + 1), np.bincount(ids, matte.ravel(), IGNORE + 1)
+    clouded[[int(clouded.argmax()), IGNORE]] = 0
     return bool((clouded > _MOST_COVERED * areas).any())
 
 
