@@ -47,6 +47,7 @@ def cluster(monkeypatch):
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this keeps Ray on the loopback address
             "RAY_enable_worker_prestart": "0",
+            "RAY_worker_niceness": "0",  # or other tests starve its workers
         }
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
