@@ -52,11 +52,8 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
 
     trained_on: Mapping[str, Stream] = {}
 
-    readers: dict[str, list[str]] = {name: [] for name in recipe.streams}
-    read = recipe.readings()
-    for split in sorted(recipe.splits, key=lambda split: split != TRAIN):
-        for name in recipe.streams:
-            readers[name] += [split] * ((name, split) in read)
+    read, train_first = recipe.readings(), sorted(recipe.splits, key=lambda split: split != TRAIN)
+    readers = {name: [split for split in train_first if (name, split) in read] for name in recipe.streams}
 
     # Bad files and leaks are refused before any long fit.
     sources = {

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import orjson
 
 from synthgen.build.streams import Opened
@@ -15,7 +14,7 @@ from synthgen.component import Advance
 from synthgen.evaluate.arms import is_real
 from synthgen.evaluate.request import Task
 from synthgen.recipe.model import TRAIN, Ingredient, Recipe
-from synthgen.sample import IGNORE, Objects, Pixels, Sample, Stream
+from synthgen.sample import Objects, Pixels, Sample, Stream, relabelled_mask
 from synthgen.seeds import rng_for
 from synthgen.store.index import Index
 from synthgen.store.pixels import decode_ids, decode_image
@@ -79,8 +78,7 @@ class Dataset:
         if wanted == "label" and sample.label is not None:
             class_name = names[sample.label]
         if wanted == "mask" and sample.mask is not None:
-            table = [IGNORE if new is None else new for new in ids] + [IGNORE] * (256 - len(ids))
-            mask = sample.mask if list(ids) == list(range(len(ids))) else np.array(table, np.uint8).take(sample.mask)
+            mask = sample.mask if list(ids) == list(range(len(ids))) else relabelled_mask(sample.mask, ids)
         if wanted == "objects" and sample.objects is not None:
             objects = sample.objects.relabelled(ids)
         origin = str(facts.get("source", ""))
