@@ -57,6 +57,14 @@ def encoded(pixels: Pixels, image_format: str) -> bytes:
     return file.getvalue()
 
 
+def resized(image: Pixels, side: int) -> Pixels:
+    """To a square."""
+    import cv2
+
+    method = cv2.INTER_AREA if min(image.shape[:2]) >= side else cv2.INTER_CUBIC
+    return cv2.resize(image, (side, side), interpolation=method)
+
+
 def turned_like(path: Path | str, array: NDArray[Any], content: bytes | None = None) -> NDArray[Any]:
     """An array over this image's stored pixels, given the quarter turn that its EXIF data asks for, if any."""
     with Image.open(path if content is None else io.BytesIO(content), formats=_FORMATS) as image:
