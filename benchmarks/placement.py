@@ -26,8 +26,8 @@ from scipy.stats import theilslopes
 
 import synthgen
 from synthgen.generators.place.regions import Box
-from synthgen.generators.place.roles import Role, role_of, role_table
 from synthgen.generators.place.scene import is_ground
+from synthgen.generators.streets import Role, role_of, role_table
 from synthgen.images import read_image
 from synthgen.store.index import read_index
 

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgen.generators.signs.scenery import clouds
 from synthgen.sample import Floats
 
 Shape = tuple[int, ...]  # height and width, and perhaps channels
@@ -37,11 +36,20 @@ def blurred(field: NDArray[Any], sigma: float) -> NDArray[Any]:
     return stretched(cv2.GaussianBlur(small, (side, side), sigma / step), field.shape)
 
 
+def fractal(rng: np.random.Generator, roughness: float, side: int) -> Floats:
+    """Fractal noise with mean 0 and deviation 1. A roughness near 1 is all fine grain, near 0.4 soft blobs."""
+    field = np.zeros((side, side), np.float32)
+    for octave, cells in enumerate((3, 6, 12, 24, 48)):
+        grid = rng.standard_normal((cells, cells), np.float32)
+        field += roughness**octave * cv2.resize(grid, (side, side), interpolation=cv2.INTER_CUBIC)
+    return (field - field.mean()) / field.std()
+
+
 def patches(rng: np.random.Generator, shape: Shape, roughness: float) -> Floats:
     """Fractal noise with a deviation near 1."""
     side = max(shape[:2])
     rows, columns = (max(1, round(48 * length / side)) for length in shape[:2])
-    return stretched(clouds(rng, roughness, 48)[:rows, :columns], shape, cv2.INTER_CUBIC)
+    return stretched(fractal(rng, roughness, 48)[:rows, :columns], shape, cv2.INTER_CUBIC)
 
 
 def grain(rng: np.random.Generator, shape: Shape, height: float, width: float | None = None) -> Floats:

@@ -12,8 +12,8 @@ from synthgen.generators.discover.stream import Discovered, discover
 from synthgen.generators.hallucinate.exemplars import Exemplar, Exemplars, save_exemplars
 from synthgen.generators.hallucinate.look import Look, exemplar_look, shrunk
 from synthgen.generators.hallucinate.options import Hallucinate
-from synthgen.generators.hallucinate.sky import sky_table
 from synthgen.generators.hallucinate.transfer import Frame
+from synthgen.generators.streets import sky_table
 from synthgen.sample import Pixels
 from synthgen.seeds import rng_for
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from synthgen.generators.hallucinate.sky import guess_sky, has_sky
+from synthgen.generators.streets import guess_sky, has_sky
 from synthgen.sample import Floats, Pixels
 
 SMALL = (128, 96)  # frames are measured, and networks work, at this size

@@ -1,43 +1,12 @@
-"""Finding a frame's sky, and painting another."""
-
-import re
-from collections.abc import Sequence
+"""Cutting out a frame's sky, and painting another."""
 
 import cv2
 import numpy as np
 
+from synthgen.generators.streets import has_sky
 from synthgen.sample import Floats, Pixels
 
-_SKY = re.compile(r"sky", re.IGNORECASE)
-_FOLIAGE = re.compile(r"tree|veget|foliage", re.IGNORECASE)  # masks are too coarse to show the sky between twigs
-_LEAST_SKY = 0.01  # of the frame
 _CLOUD_CELLS = (2, 4, 8, 16, 32, 64)  # across the frame, for each layer of noise
-
-
-def sky_table(classes: Sequence[str]) -> Pixels | None:
-    """By class id: 2 for sky, 1 for what it shines through, and else 0. None if no class is sky."""
-    table = np.zeros(256, np.uint8)
-    for label, name in enumerate(classes[:255]):
-        table[label] = 2 if _SKY.fullmatch(re.split(r"\W+|_", name)[-1]) else bool(_FOLIAGE.search(name))
-    return table if 2 in table else None
-
-
-def guess_sky(small: Pixels) -> Pixels:
-    """1 for the bright regions that hang from the top edge. A night sky is not found, and needs no finding."""
-    brightness = small.max(axis=2)
-    bright = cv2.threshold(brightness, 0, 1, cv2.THRESH_OTSU)[1]
-    if (top := brightness[: len(small) // 8][bright[: len(small) // 8] > 0]).size:
-        # Sunlit walls are bright too, but duller than the sky or rougher.
-        roughness = cv2.morphologyEx(brightness, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-        bright &= (brightness > 0.65 * np.median(top)) & (roughness < 40)
-    bright[len(small) * 2 // 3 :] = 0
-    regions = cv2.connectedComponents(bright, connectivity=4)[1]
-    sky = np.isin(regions, regions[:2][regions[:2] > 0]).astype(np.uint8)
-    return sky if has_sky(sky) else np.zeros_like(sky)
-
-
-def has_sky(sky: Pixels) -> bool:
-    return cv2.countNonZero(sky) >= _LEAST_SKY * sky.size
 
 
 def sky_matte(image: Pixels, small: Pixels, sky: Pixels, see_through: Pixels) -> Floats:

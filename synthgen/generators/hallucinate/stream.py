@@ -13,8 +13,8 @@ from synthgen.generators.discover.options import weights_key
 from synthgen.generators.hallucinate.exemplars import load_exemplars
 from synthgen.generators.hallucinate.fit import fit
 from synthgen.generators.hallucinate.options import Hallucinate
-from synthgen.generators.hallucinate.sky import sky_table
 from synthgen.generators.hallucinate.transfer import Frame, through_camera, toned_ground, under_sky
+from synthgen.generators.streets import sky_table
 from synthgen.sample import Sample
 from synthgen.seeds import digest
 

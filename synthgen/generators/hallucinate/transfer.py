@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 
 from synthgen.generators.hallucinate.look import SMALL, Look, colourfulness, measure_look, shrunk
-from synthgen.generators.hallucinate.sky import clouds, guess_sky, sky_matte
+from synthgen.generators.hallucinate.sky import clouds, sky_matte
 from synthgen.generators.hiding import window_of
+from synthgen.generators.streets import guess_sky
 from synthgen.sample import IGNORE, Floats, Pixels, Sample
 
 _LEVELS = np.arange(256, dtype=np.float32)

@@ -12,11 +12,11 @@ from synthgen.generators.place.cutout import Cutout, cut_out
 from synthgen.generators.place.optics import Optics
 from synthgen.generators.place.people import on_bicycle
 from synthgen.generators.place.regions import Box, Region, frame_box
-from synthgen.generators.place.roles import PEOPLE, Role, role_of
 from synthgen.generators.place.scene import Scene
 from synthgen.generators.signs.cutouts import cut_plates
 from synthgen.generators.signs.plate import Plate
 from synthgen.generators.signs.render import RenderedSigns
+from synthgen.generators.streets import PEOPLE, Role, role_of
 from synthgen.sample import Floats, Stream
 
 _MOST, _FEWEST = 300, 8  # cut-outs of a class, however many classes there are

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from synthgen.errors import InputError, nearest
 from synthgen.generators.place.options import Place
-from synthgen.generators.place.roles import PEOPLE, Role, role_of, role_table
+from synthgen.generators.streets import PEOPLE, Role, role_of, role_table
 from synthgen.sample import IGNORE, Sample, relabelled_mask
 
 

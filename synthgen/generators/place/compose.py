@@ -11,9 +11,9 @@ from synthgen.generators.place.cutout import BODY, MARGIN, SUPPORT, Cutout
 from synthgen.generators.place.optics import RESAMPLING_BLUR, light_on
 from synthgen.generators.place.people import dressed
 from synthgen.generators.place.regions import Box, Flags
-from synthgen.generators.place.roles import Role
 from synthgen.generators.place.scene import Scene, is_ground
 from synthgen.generators.place.where import POLE
+from synthgen.generators.streets import Role
 from synthgen.sample import Floats, Pixels
 
 _FOLLOWS_LIGHT, _FOLLOWS_TINT = 0.6, 0.4  # the ground's colour is partly its own, and only partly the light's

@@ -7,8 +7,8 @@ import numpy as np
 
 from synthgen.generators.place.optics import Optics, light_on
 from synthgen.generators.place.regions import Box, Flags, Region
-from synthgen.generators.place.roles import Role
 from synthgen.generators.place.scene import Scene
+from synthgen.generators.streets import Role
 from synthgen.sample import Floats, Pixels
 
 BODY, SUPPORT = 1, 2  # a support is a rider's bicycle or a sign's pole

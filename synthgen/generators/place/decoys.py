@@ -7,8 +7,8 @@ from synthgen.generators.place.layout import ROWS, Layout
 from synthgen.generators.place.optics import light_on
 from synthgen.generators.place.people import drab_colour
 from synthgen.generators.place.regions import Box
-from synthgen.generators.place.roles import Role
 from synthgen.generators.place.scene import Scene
+from synthgen.generators.streets import Role
 from synthgen.sample import Pixels
 
 _HEIGHTS, _SHAPES = np.log([0.03, 0.22]), np.log([0.12, 0.8])  # of the frame's height, and width over height

@@ -16,9 +16,9 @@ from synthgen.generators.place.model import Model
 from synthgen.generators.place.optics import light_on
 from synthgen.generators.place.options import Place
 from synthgen.generators.place.regions import Box, Flags
-from synthgen.generators.place.roles import PEOPLE, Role
 from synthgen.generators.place.scene import Scene
 from synthgen.generators.place.where import POLE, Spot, Where
+from synthgen.generators.streets import PEOPLE, Role
 from synthgen.sample import Floats, Sample
 
 _ATTEMPTS = 30

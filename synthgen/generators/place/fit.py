@@ -16,9 +16,9 @@ from synthgen.generators.place.model import Habits, Model
 from synthgen.generators.place.optics import light_on
 from synthgen.generators.place.options import Place
 from synthgen.generators.place.regions import Region
-from synthgen.generators.place.roles import PEOPLE, Role, role_table
 from synthgen.generators.place.scene import Scene
 from synthgen.generators.place.where import Example, Sizes, Spot, Where
+from synthgen.generators.streets import PEOPLE, Role, role_table
 from synthgen.sample import Floats, Sample, Stream
 from synthgen.seeds import rng_for
 

@@ -9,8 +9,8 @@ from synthgen.generators.place.cast import Cast
 from synthgen.generators.place.compose import Insert
 from synthgen.generators.place.cutout import BODY, SUPPORT
 from synthgen.generators.place.regions import Box, Flags, Region
-from synthgen.generators.place.roles import Role
 from synthgen.generators.place.scene import WIDEST_PERSON, Scene
+from synthgen.generators.streets import Role
 from synthgen.sample import ATTRIBUTES, IGNORE, Objects, Pixels
 
 _NO_CLASS = -1

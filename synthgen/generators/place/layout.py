@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from synthgen.generators.place.regions import Region
-from synthgen.generators.place.roles import Role
 from synthgen.generators.place.scene import Scene, is_ground
+from synthgen.generators.streets import Role
 from synthgen.sample import Floats, Pixels
 
 ROWS, _MOST_COLUMNS = 60, 200

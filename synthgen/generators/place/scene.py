@@ -8,7 +8,7 @@ import numpy as np
 
 from synthgen.generators.place.optics import Optics
 from synthgen.generators.place.regions import Box, Flags, Region, frame_box, regions_of
-from synthgen.generators.place.roles import PEOPLE, Role
+from synthgen.generators.streets import PEOPLE, Role
 from synthgen.sample import Pixels, Sample
 
 WIDEST_PERSON, _NARROWEST_PERSON, _WIDEST_HEAD = 0.6, 0.2, 0.24  # as shares of the height

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from synthgen.generators.place.layout import ROWS, Layout
 from synthgen.generators.place.regions import Box, Flags
-from synthgen.generators.place.roles import Role
 from synthgen.generators.place.scene import is_ground
+from synthgen.generators.streets import Role
 from synthgen.sample import Floats
 
 POLE = 3.2  # times the height of its sign

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgen.generators.canvas import averaged, canvas_shape, coordinates, stretched
-from synthgen.generators.hallucinate.sky import guess_sky, sky_table
 from synthgen.generators.hiding import class_table, where_class
-from synthgen.generators.place.roles import Role, role_of
+from synthgen.generators.streets import Role, guess_sky, role_of, sky_table
 from synthgen.generators.weather.options import Weather
 from synthgen.lidar import points_in_image
 from synthgen.sample import Floats, Pixels, Sample
