@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import orjson
-import timm
 import torch
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
@@ -83,7 +82,7 @@ class Pretrained:
         return dataclasses.replace(self, known=known, classes=tuple(dict.fromkeys([*known, *classes])))
 
     def network(self) -> nn.Module:
-        model = timm.create_model(self.architecture, num_classes=len(self.classes), **self.arguments)
+        model = _timm().create_model(self.architecture, num_classes=len(self.classes), **self.arguments)
         prefixes = _head_prefixes(model)
         fresh, stored = model.state_dict(), load_file(self.weights)
         state = {key: value for key, value in stored.items() if not key.startswith(prefixes)}
@@ -102,7 +101,7 @@ class Pretrained:
         weights = {"state_dict": load_file(self.weights), "custom_load": False}
         options = {**self.arguments, "features_only": True, "out_indices": stages, "pretrained_cfg_overlay": weights}
         try:
-            return Backbone(timm.create_model(self.architecture, True, **options), self.mean, self.std)
+            return Backbone(_timm().create_model(self.architecture, True, **options), self.mean, self.std)
         except (AssertionError, RuntimeError, IndexError):
             raise InputError(f"{self.name}: timm gives no feature maps of it. Use a ResNet or a MobileNet.") from None
 
@@ -145,6 +144,13 @@ class Pretrained:
             raise InputError(f"{folder} holds a model that saving would replace. Give --save-model another folder.")
 
 
+def _timm() -> Any:
+    """Importing it takes seconds, and the reference classifier does without."""
+    import timm
+
+    return timm
+
+
 def _head_prefixes(model: nn.Module) -> tuple[str, ...]:
     heads = vars(model)["pretrained_cfg"]["classifier"]
     return tuple(f"{head}." for head in ([heads] if isinstance(heads, str) else heads))
@@ -157,7 +163,7 @@ def load_pretrained(spec: str, side: int | None = None, backbone_side: int | Non
     """
     weights, config_path = _files(spec)
     config = read_config(config_path)
-    defaults = timm.models.get_pretrained_cfg(config.architecture)
+    defaults = _timm().models.get_pretrained_cfg(config.architecture)
     if defaults is None:
         raise InputError(f"{config_path}: timm has no settings for the architecture '{config.architecture}'.")
     given = config.pretrained_cfg
@@ -217,10 +223,10 @@ def _download(name: str) -> tuple[Path, Path]:
 
     repository = name.removeprefix("hf-hub:")
     if repository == name:
-        tagged = timm.list_pretrained()
+        tagged = _timm().list_pretrained()
         if not any(re.fullmatch(rf"{re.escape(name)}(\..+)?", known) for known in tagged):
             raise InputError(f"'{name}' is neither a file nor a pretrained timm model. {nearest(name, tagged)}")
-        repository = timm.models.get_pretrained_cfg(name).hf_hub_id  # type: ignore[union-attr, assignment]
+        repository = _timm().models.get_pretrained_cfg(name).hf_hub_id
     try:
         return Path(hf_hub_download(repository, WEIGHTS)), Path(hf_hub_download(repository, CONFIG))
     except (OSError, ValueError) as error:
@@ -239,8 +245,8 @@ def read_config(path: Path) -> _Config:
     if config is None:
         lines = [f"{path}: {'.'.join(map(str, mistake.at))} {mistake.message}" for mistake in mistakes]
         raise InputError("\n".join([*lines, "It should look like this:", _EXAMPLE]))
-    if not timm.is_model(config.architecture):
-        hint = nearest(config.architecture, timm.list_models())
+    if not _timm().is_model(config.architecture):
+        hint = nearest(config.architecture, _timm().list_models())
         raise InputError(f"{path}: timm has no architecture '{config.architecture}'. {hint}")
     if len(set(config.label_names)) < len(config.label_names):
         raise InputError(f"{path}: label_names lists a class twice.")

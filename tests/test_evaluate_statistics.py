@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from scipy.linalg import sqrtm
 
-from synthgen.evaluate.detection import AveragePrecision
 from synthgen.evaluate.distances import frechet_distance, kernel_distance, spread_within_classes
-from synthgen.evaluate.segmentation import MeanIou
+from synthgen.evaluate.metrics import AveragePrecision, MeanIou
 from synthgen.evaluate.significance import difference, pseudo_values
 from synthgen.sample import Objects
 

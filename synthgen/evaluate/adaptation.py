@@ -11,13 +11,14 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from synthgen.errors import InputError
-from synthgen.evaluate.dense import window
-from synthgen.evaluate.pool import Ids, Pool
 from synthgen.evaluate.pseudo_labels import pseudo_labels
-from synthgen.evaluate.scores import Flags
-from synthgen.evaluate.segmentation import pixel_loss, strips
-from synthgen.evaluate.training import Trainer, as_input
+from synthgen.evaluate.significance import Flags
 from synthgen.generators.gan.objectives import OBJECTIVES
+from synthgen.learning.dense import window
+from synthgen.learning.pool import Ids, Pool
+from synthgen.learning.segmentation import pixel_loss, strips
+from synthgen.learning.tensors import as_input
+from synthgen.learning.trainer import Trainer
 from synthgen.sample import IGNORE, Pixels
 from synthgen.seeds import rng_for
 

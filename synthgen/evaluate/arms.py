@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from synthgen.errors import InputError, nearest
-from synthgen.evaluate.request import SEGMENTATION, Task
 from synthgen.generators.crop import Crop
 from synthgen.generators.derived import Derived
+from synthgen.learning.tasks import SEGMENTATION, Task
 from synthgen.recipe.model import TEST, TRAIN, Arms, Ingredient, Recipe, upstream
 from synthgen.sources.base import SourceOptions
 

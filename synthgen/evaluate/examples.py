@@ -3,44 +3,29 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple
 
 import orjson
 
 from synthgen.build.streams import Opened
-from synthgen.component import Advance
 from synthgen.evaluate.arms import is_real
-from synthgen.evaluate.request import Task
+from synthgen.generators.place.stream import PlacedFrames
+from synthgen.learning.tasks import Task
 from synthgen.recipe.model import TRAIN, Ingredient, Recipe
-from synthgen.sample import Objects, Pixels, Sample, Stream, relabelled_mask
+from synthgen.sample import Sample, Stream, relabelled_mask
 from synthgen.seeds import rng_for
+from synthgen.store.dataset import ShardFile
+from synthgen.store.decoding import decoded
 from synthgen.store.index import Index
-from synthgen.store.pixels import decode_ids, decode_image
-from synthgen.store.shard import objects_from, read_shard
-
-Item = TypeVar("Item")
-NO_DOMAIN = -1
 
 
-@dataclass(frozen=True, slots=True)
-class Example:
-    """An image with the one kind of label that the task needs, if it has any."""
-
-    image: Pixels
-    class_name: str  # a test folder, a dataset and a user's model each number classes in their own way
+class Example(NamedTuple):
     ingredient: Ingredient
-    origin: str  # the file that it was made from, if any
-    domain: int = NO_DOMAIN
-    mask: Pixels | None = None
-    objects: Objects | None = None
-
-
-def advancing(items: Iterable[Item], advance: Advance) -> Iterator[Item]:
-    for item in items:
-        advance(1)
-        yield item
+    sample: Sample  # with the mask or the boxes if the task needs them, and no other label
+    class_name: str  # a test folder, a dataset and a user's model each number classes in their own way
 
 
 @dataclass(frozen=True)
@@ -52,38 +37,46 @@ class Dataset:
     task: Task
     one_class: bool
 
-    @property
+    @cached_property
     def classes(self) -> tuple[str, ...]:
-        return ("object",) if self.one_class else tuple(self.index.classes)
+        return tuple(dict.fromkeys(map(self.learnt_as, self.index.classes)))
 
-    def ids(self, names: Sequence[str | None]) -> list[int | None]:
-        """Another list's classes as ids into `classes`."""
-        ids = dict.fromkeys(filter(None, names), 0) if self.one_class else {n: i for i, n in enumerate(self.classes)}
-        return [ids.get(name or "") for name in names]
+    def learnt_as(self, name: str) -> str:
+        """What the train split calls this class of a source or test set, since placing may have renamed it."""
+        if self.one_class:
+            return "object"
+        if name not in self._taught:
+            for stream in self.opened.by_split[TRAIN].values():
+                name = stream.renames.get(name, name) if isinstance(stream, PlacedFrames) else name
+        return name
+
+    @cached_property
+    def _taught(self) -> set[str]:
+        streams = (self.opened.by_split[TRAIN][entry.stream] for entry in self.recipe.splits[TRAIN])
+        return {name for stream in streams for name in stream.classes}
 
     def shown(self, example: Example) -> list[str]:
-        ids = Sample(example.image, mask=example.mask, objects=example.objects).shown()
-        return [example.class_name] if example.class_name else [self.classes[label] for label in sorted(ids)]
+        return [example.class_name] if example.class_name else [self.classes[n] for n in sorted(example.sample.shown())]
 
     def from_stream(
         self, name: str, stream: Stream, indices: Iterable[int], classes: Sequence[str | None] = ()
     ) -> Iterator[Example]:
         """`classes` renames the stream's, or drops them."""
-        ids = self.ids(classes or stream.classes)
-        return (self._example(sample, Ingredient(name), stream.classes, ids) for sample in stream.take(indices))
+        return self._examples(((Ingredient(name), one) for one in stream.take(indices)), classes or stream.classes)
 
-    def _example(self, sample: Sample, item: Ingredient, names: Sequence[str], ids: Sequence[int | None]) -> Example:
-        facts, wanted = sample.provenance, self.task.label
-        domain, class_name, mask, objects = facts.get("domain"), "", None, None
-        if wanted == "label" and sample.label is not None:
-            class_name = names[sample.label]
-        if wanted == "mask" and sample.mask is not None:
-            mask = sample.mask if list(ids) == list(range(len(ids))) else relabelled_mask(sample.mask, ids)
-        if wanted == "objects" and sample.objects is not None:
-            objects = sample.objects.relabelled(ids)
-        origin = str(facts.get("source", ""))
-        domain = domain if isinstance(domain, int) else NO_DOMAIN
-        return Example(sample.image, class_name, item, origin, domain, mask, objects)
+    def _examples(self, samples: Iterable[tuple[Ingredient, Sample]], own: Sequence[str | None]) -> Iterator[Example]:
+        """From samples whose labels are ids into `own`."""
+        names, wanted = [self.learnt_as(name) if name else "" for name in own], self.task.label
+        ids = list(map({name: label for label, name in enumerate(self.classes)}.get, names))
+        for ingredient, sample in samples:
+            kept = Sample(sample.image, provenance=sample.provenance)
+            if wanted == "mask" and sample.mask is not None:
+                kept.mask = sample.mask if ids == list(range(len(ids))) else relabelled_mask(sample.mask, ids)
+            if wanted == "objects" and sample.objects is not None:
+                kept.objects = replace(sample.objects, instances=None).relabelled(ids)
+            yield Example(
+                ingredient, kept, names[sample.label] if wanted == "label" and sample.label is not None else ""
+            )
 
     def real(self, split: str) -> dict[str, Stream]:
         """The split's side of each source that reaches it, and the crops of those."""
@@ -94,11 +87,11 @@ class Dataset:
 
     def count(self, ingredient: Ingredient) -> int:
         """Its samples in the train split. A source that the split does not list plain counts each image once."""
-        return self._listed(TRAIN)[ingredient] or self.size(TRAIN, ingredient.stream)
+        return self.listed(TRAIN)[ingredient] or self.size(TRAIN, ingredient.stream)
 
     def train(self, ingredients: Collection[Ingredient], most: int) -> Iterator[Example]:
         """About `most` examples of each ingredient, or all that it has."""
-        listed = self._listed(TRAIN)
+        listed = self.listed(TRAIN)
         yield from self._from_shards(TRAIN, {item: min(most, listed[item]) for item in ingredients if item in listed})
         for name, _ in (item for item in ingredients if item not in listed):
             source = self.opened.by_split[TRAIN][name]
@@ -108,9 +101,9 @@ class Dataset:
 
     def read(self, split: str, most: int | None = None) -> Iterator[Example]:
         """All of a split, or about `most` examples of each of its ingredients."""
-        return self._from_shards(split, {item: min(n, most or n) for item, n in self._listed(split).items()})
+        return self._from_shards(split, {item: min(n, most or n) for item, n in self.listed(split).items()})
 
-    def _listed(self, split: str) -> Counter[Ingredient]:
+    def listed(self, split: str) -> Counter[Ingredient]:
         counts = Counter[Ingredient]()
         for entry in self.recipe.splits[split]:
             count = entry.count or (entry.copies or 1) * self.size(split, entry.stream)
@@ -118,23 +111,23 @@ class Dataset:
         return counts
 
     def _from_shards(self, split: str, wanted: Mapping[Ingredient, int]) -> Iterator[Example]:
+        return self._examples(self._stored(split, wanted), self.index.classes)
+
+    def _stored(self, split: str, wanted: Mapping[Ingredient, int]) -> Iterator[tuple[Ingredient, Sample]]:
         """A share of every shard, because each may hold different images of a source."""
-        shards, listed = [shard for shard in self.index.shards if shard.split == split], self._listed(split)
-        ids = self.ids(self.index.classes)
-        for shard in shards if wanted else ():
+        entries, listed = [entry for entry in self.index.shards if entry.split == split], self.listed(split)
+        needed = {"json", self.recipe.output.image, "mask.png" if self.task.label == "mask" else "cls"}
+        for entry in entries if wanted else ():
             room = {
-                item: shard.count if count == listed[item] else math.ceil(count / len(shards))
-                for item, count in wanted.items()
+                item: entry.count if n == listed[item] else math.ceil(n / len(entries)) for item, n in wanted.items()
             }
-            for members in read_shard(self.folder / shard.file):
-                facts = orjson.loads(members["json"])
-                ingredient = Ingredient(facts["stream"], facts["augment"])
-                if room.get(ingredient):
+            shard = ShardFile(self.folder, entry)
+            for number, header in enumerate(shard.only(b"json")):
+                facts = orjson.loads(header.members["json"])
+                if room.get(ingredient := Ingredient(facts["stream"], facts["augment"])):
                     room[ingredient] -= 1
-                    sample = Sample(decode_image(members[self.recipe.output.image]), provenance=facts)
-                    sample.label = int(members["cls"]) if "cls" in members else None
-                    sample.mask = decode_ids(members["mask.png"]) if "mask.png" in members else None
-                    sample.objects = objects_from(facts) if "boxes" in facts else None
-                    yield self._example(sample, ingredient, self.index.classes, ids)
+                    record = shard.read(number)
+                    members = {name: content for name, content in record.members.items() if name in needed}
+                    yield ingredient, decoded(replace(record, members=members), self.index.classes)
                 if not any(room.values()):
                     break

@@ -1,16 +1,17 @@
 """Training every arm with every seed, or fine-tuning a user's classifier."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from synthgen.build.executor import run_tasks
 from synthgen.component import Progress
+from synthgen.errors import InputError
+from synthgen.evaluate.adaptation import Adaptation
 from synthgen.evaluate.arms import (
     DISCRIMINATORS,
     Arm,
@@ -20,23 +21,25 @@ from synthgen.evaluate.arms import (
     unlabelled_split,
     whole_split,
 )
-from synthgen.evaluate.classification import Classification
-from synthgen.evaluate.examples import NO_DOMAIN, Dataset, Example, advancing
+from synthgen.evaluate.examples import Dataset, Example
 from synthgen.evaluate.fine_tuning import AFTER, BEFORE, before_and_after, predict_before
 from synthgen.evaluate.held_out import HeldOut
 from synthgen.evaluate.leaks import refuse_samples
-from synthgen.evaluate.pool import Pool
-from synthgen.evaluate.reference import Reference
+from synthgen.evaluate.metrics import METRICS
 from synthgen.evaluate.report import Comparison, Findings
-from synthgen.evaluate.request import SEGMENTATION, Request
+from synthgen.evaluate.request import Request
 from synthgen.evaluate.robustness import Trial, UnderAttack, hardening, with_hardened
-from synthgen.evaluate.scores import Answers, Predictions
-from synthgen.evaluate.training import Learner, Loss, Model, Run, Trainer
+from synthgen.evaluate.scores import Predictions
+from synthgen.learning.classification import Classification, Reference
+from synthgen.learning.dense import Dense
+from synthgen.learning.detection import Detection
+from synthgen.learning.pool import NO_DOMAIN, Pool, Shares, domain_of
+from synthgen.learning.segmentation import Segmentation
+from synthgen.learning.tasks import SEGMENTATION
+from synthgen.learning.trainer import Answers, Learner, Loss, Model, Run, Trainer
+from synthgen.pretrained import Pretrained
 from synthgen.recipe.model import Ingredient
 from synthgen.sources.bad_files import some
-
-if TYPE_CHECKING:
-    from synthgen.pretrained import Pretrained
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Experiment:
         """Those of the last arm's first seed: picking the best would be fitting on the test set."""
         return self.scratch / "weights"
 
-    def compare_arms(self, backbone: "Pretrained | None") -> Outcome:
+    def compare_arms(self, backbone: Pretrained | None) -> Outcome:
         recipe, request = self.dataset.recipe, self.request
         arms = chosen(with_hardened(arms_of(recipe, request.task, self._with_domains()), recipe, request), request.arms)
         trainer = self._trainer(self._learner(backbone), arms.values())
@@ -83,7 +86,7 @@ class Experiment:
         predictions = self._predictions(trainer, self._train(trainer, arms))
         return Outcome(trainer.learner.model, predictions, {name: str(arm) for name, arm in arms.items()}, compare)
 
-    def fine_tune(self, model: "Pretrained") -> Outcome:
+    def fine_tune(self, model: Pretrained) -> Outcome:
         recipe, taught = self.dataset.recipe, self.dataset.classes
         keep = not set(model.known).isdisjoint([*taught, *self.test.classes])
         if not keep:
@@ -102,38 +105,42 @@ class Experiment:
     def _classification(self, model: Model) -> Classification:
         return UnderAttack(model, self.trial) if self.trial.threats else Classification(model)
 
-    def _learner(self, backbone: "Pretrained | None") -> Learner:
+    def _learner(self, backbone: Pretrained | None) -> Learner:
         classes, side = self.dataset.classes, self.request.side or self.request.task.side
         if backbone is None:
             return self._classification(Reference(classes, side))
-        from synthgen.evaluate.dense import Dense
-        from synthgen.evaluate.detection import Detection
-        from synthgen.evaluate.segmentation import Segmentation
-
         kind = Segmentation if self.request.task is SEGMENTATION else Detection
         return kind(Dense(backbone, classes, side, kind.biases(len(classes))))
 
     @cached_property
     def _unlabelled(self) -> str | None:
         split = unlabelled_split(self.dataset.recipe, self.dataset.task)
-        return split if split and next(self.dataset.read(split)).domain != NO_DOMAIN else None
+        return split if split and domain_of(next(self.dataset.read(split)).sample) != NO_DOMAIN else None
 
     def _with_domains(self) -> list[Ingredient]:
         """What can be adapted to the unlabelled frames."""
         declared = [item for arm in self.dataset.recipe.arms.values() for item in arm]
         items = dict.fromkeys([*whole_split(self.dataset.recipe), *declared]) if self._unlabelled else {}
-        return [item for item in items if next(self.dataset.train([item], 1)).domain != NO_DOMAIN]
+        return [item for item in items if domain_of(next(self.dataset.train([item], 1)).sample) != NO_DOMAIN]
 
-    def _pool(self, name: str, learner: Learner, examples: Iterable[Example]) -> Pool:
-        return Pool.fill(self.scratch / name, map(learner.shrunk, examples), learner.model.classes)
+    def _pool(self, name: str, learner: Learner, examples: Iterable[Example], total: int) -> Pool:
+        ids = {name: label for label, name in enumerate(learner.model.classes)}
+        samples = ((item, replace(learner.shrunk(sample), label=ids.get(own))) for item, sample, own in examples)
+        with self.progress(f"Reading {name}", total) as advance:
+            return Pool.fill(self.scratch / name, samples, advance)
 
-    def _trainer(self, learner: Learner, arms: Iterable[Arm]) -> Trainer:
+    def _trainer(self, learner: Learner, arms: Collection[Arm]) -> Trainer:
         dataset, schedule = self.dataset, self.request.schedule
         ingredients = list(dict.fromkeys(item for arm in arms for item in arm.ingredients))
         most = learner.most_pooled(schedule.steps)
-        with self.progress("Reading samples", sum(min(most, dataset.count(item)) for item in ingredients)) as advance:
-            train = self._pool("train", learner, advancing(dataset.train(ingredients, most), advance))
-        test = self._pool("test", learner, self.test.read())
+        total = sum(min(most, dataset.count(item)) for item in ingredients)
+        train = self._pool("samples", learner, dataset.train(ingredients, most), total)
+        if empty := [arm for arm in arms if train.parts.keys().isdisjoint(arm.ingredients)]:
+            raise InputError(
+                f"{dataset.recipe.path}: '{empty[0]}' has none of the dataset's classes, so its arm has nothing to "
+                "learn. Rename them with a class_map, or list other arms under arms."
+            )
+        test = self._pool("test images", learner, self.test.read(), len(self.test.origins))
         refuse_samples(self.test, test, train, self.progress)
         seed, device = dataset.recipe.seed, self.request.device
         return Trainer(learner, train, test, schedule.steps, schedule.learning_rate, seed, device)
@@ -145,8 +152,9 @@ class Experiment:
         others = [arm for arm in dict.fromkeys([*arms.values(), *teachers.values()]) if arm not in teachers]
         frames = None
         if self._unlabelled and any(arm.adapts_by for arm in arms.values()):
-            examples = self.dataset.read(self._unlabelled, trainer.learner.most_pooled(trainer.steps))
-            frames = self._pool("unlabelled", trainer.learner, examples)
+            most = trainer.learner.most_pooled(trainer.steps)
+            total = sum(min(most, count) for count in self.dataset.listed(self._unlabelled).values())
+            frames = self._pool("unlabelled frames", trainer.learner, self.dataset.read(self._unlabelled, most), total)
 
         def kept(arm: Arm, seed: int) -> Path | None:
             if arm in teachers.values():
@@ -155,8 +163,6 @@ class Experiment:
 
         def lesson(arm: Arm, seed: int) -> Callable[..., Loss] | None:
             if arm.adapts_by and frames:
-                from synthgen.evaluate.adaptation import Adaptation
-
                 teacher = kept(teachers[arm], seed) if arm in teachers else None
                 return partial(Adaptation, frames, DISCRIMINATORS in arm.adapts_by, teacher)
             return partial(hardening, arm.attacked_by) if arm.attacked_by else None
@@ -168,9 +174,9 @@ class Experiment:
                 answers |= zip(wave, run_tasks(trainer, runs, self.request.workers, advance), strict=True)
         return {name: np.stack([answers[arm, seed] for seed in seeds]) for name, arm in arms.items()}
 
-    def _shares(self, arm: Arm) -> dict[Ingredient, int]:
-        return {item: self.dataset.count(item) for item in arm.ingredients}
+    def _shares(self, arm: Arm) -> Shares:
+        return [(item, self.dataset.count(item)) for item in sorted(set(arm.ingredients))]
 
     def _predictions(self, trainer: Trainer, by_arm: dict[str, Answers]) -> Predictions:
-        metric = trainer.learner.metric(trainer.test)
+        metric = METRICS[self.dataset.task](trainer.learner.model.classes, trainer.test)
         return Predictions(metric, self.test.groups, by_arm, np.arange(len(trainer.test)))

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from synthgen.evaluate.distances import Features
-from synthgen.evaluate.request import CLASSIFICATION
-from synthgen.evaluate.training import infer, repeatable
-from synthgen.generators.signs.plate import resized
+from synthgen.images import resized
+from synthgen.learning.tasks import CLASSIFICATION
+from synthgen.learning.tensors import infer, seeded
+from synthgen.pretrained import load_pretrained
 from synthgen.sample import Pixels
 from synthgen.seeds import rng_for
 
@@ -45,7 +46,7 @@ class Extractor:
 
     def __call__(self, images: Iterable[Pixels], device: str) -> Features:
         network, waiting, features = self.network.to(device), iter(images), []
-        with repeatable(rng_for("features")):
+        with seeded(rng_for("features")):
             while batch := [resized(image, self.side) for image in itertools.islice(waiting, CLASSIFICATION.batch)]:
                 features.append(infer(network, np.stack(batch), device))
         return np.concatenate(features, dtype=np.float64) if features else np.empty((0, 0))
@@ -55,8 +56,6 @@ def extractor(spec: str | None) -> Extractor:
     """A timm network's pooled features, or by default ones that need no download and never change."""
     if spec is None:
         return Extractor("fixed random convolutions", False, 64, _RandomFilters())
-    from synthgen.pretrained import load_pretrained
-
     model = load_pretrained(spec).with_head((), keep=False)
     is_inception = model.architecture == "inception_v3" and not model.is_local
     return Extractor(model.name, is_inception, model.side, model.network())

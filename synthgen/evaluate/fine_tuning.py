@@ -1,7 +1,6 @@
 """What "before" means for a user's classifier, and the fair ways to compare it with "after"."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -9,27 +8,25 @@ from numpy.typing import NDArray
 from torch import nn
 
 from synthgen.component import Progress
-from synthgen.evaluate.classification import Classification
-from synthgen.evaluate.pool import Ids
 from synthgen.evaluate.report import Comparison
 from synthgen.evaluate.scores import Predictions
-from synthgen.evaluate.training import Trainer, repeatable
-from synthgen.recipe.model import Ingredient
+from synthgen.learning.classification import Classification
+from synthgen.learning.pool import Ids, Shares
+from synthgen.learning.tensors import seeded
+from synthgen.learning.trainer import Trainer
+from synthgen.pretrained import Pretrained
 from synthgen.sample import Floats
 from synthgen.seeds import rng_for
-
-if TYPE_CHECKING:
-    from synthgen.pretrained import Pretrained
 
 BEFORE, AFTER = "before", "after"
 PROBE_SAMPLES = 2000
 
 
-def predict_before(model: "Pretrained", trainer: Trainer, baseline: dict[Ingredient, int], progress: Progress) -> Ids:
+def predict_before(model: Pretrained, trainer: Trainer, baseline: Shares, progress: Progress) -> Ids:
     """The model's own answers. One that knows none of the classes would score zero, so it gets a linear head."""
     rng, train, test = rng_for(trainer.recipe_seed, "before"), trainer.train, trainer.test
     rows = np.arange(0) if model.known else np.unique(train.draw(baseline, PROBE_SAMPLES, rng))
-    with repeatable(rng), progress("Scoring the model as it is", len(rows) + len(test)) as advance:
+    with seeded(rng), progress("Scoring the model as it is", len(rows) + len(test)) as advance:
         network = model.with_head((), keep=True).network().to(trainer.device)
         if not model.known:
             features = np.concatenate([*Classification(model).outputs(network, train, rows, trainer.device)])

@@ -14,9 +14,9 @@ from synthgen.evaluate.arms import photographed
 from synthgen.evaluate.drives import in_folder, in_split
 from synthgen.evaluate.examples import Dataset, Example
 from synthgen.evaluate.inputs import TestFolder, test_splits
-from synthgen.evaluate.pool import Ids
-from synthgen.evaluate.request import CLASSIFICATION
-from synthgen.evaluate.scores import Flags
+from synthgen.evaluate.significance import Flags
+from synthgen.learning.pool import Ids
+from synthgen.learning.tasks import CLASSIFICATION
 from synthgen.sample import Pixels
 from synthgen.sources.bad_files import some
 from synthgen.sources.likeness import Looks, copies_within, drive_of, looks_of
@@ -30,6 +30,7 @@ class HeldOut:
     read: Callable[[], Iterator[Example]]  # only the images that are scored
     classes: tuple[str, ...]
     conditions: Mapping[str, Flags]
+    streams: Sequence[str]  # each image's, or its test folder's name
     origins: Sequence[str]  # each image's file, or "" if it was generated
     drives: Sequence[str | None]
     looks: Looks
@@ -76,7 +77,7 @@ def held_out(dataset: Dataset, folders: Mapping[str, TestFolder], classes: Colle
 
     def place(part: str, example: Example) -> tuple[str, str, str | None]:
         """Its condition, origin and drive."""
-        item, file, condition = example.ingredient, example.origin, part
+        item, file, condition = example.ingredient, str(example.sample.provenance.get("source", "")), part
         if not folders and len({(entry.stream, entry.augment) for entry in dataset.recipe.splits[part]}) > 1:
             condition = f"{part}/{item}" if len(parts) > 1 else str(item)
         if item.stream not in real[part]:
@@ -93,17 +94,17 @@ def held_out(dataset: Dataset, folders: Mapping[str, TestFolder], classes: Colle
             for example in everything(part):
                 counts[part].update(dataset.shown(example))
                 if is_scored(example):
-                    found.append(place(part, example))
-                    yield example.image
+                    found.append((example.ingredient.stream, *place(part, example)))
+                    yield example.sample.image
 
     looks = looks_of(scored())
     # Whole images of other classes are counted above, while other classes' pixels and boxes never arrive.
     listed = {part: [*counts[part], *(filter(None, folders[part].classes) if folders else ())] for part in parts}
-    others = {part: [n for n in names if n not in classes and not dataset.one_class] for part, names in listed.items()}
+    others = {part: [n for n in names if dataset.learnt_as(n) not in classes] for part, names in listed.items()}
     for part in (part for part in parts if counts[part].keys().isdisjoint(classes)):
         hint = f" It has '{others[part][0]}'. {nearest(others[part][0], classes)}" if others[part] else ""
         raise InputError(f"{titles[part]}: none of its classes is in the dataset. Name them as the dataset does.{hint}")
-    conditions, origins, drives = zip(*found, strict=True)
+    streams, conditions, origins, drives = zip(*found, strict=True)
     shown = sum(counts.values(), Counter[str]())
     unknown = list(dict.fromkeys(name for names in others.values() for name in names))
     return HeldOut(
@@ -113,6 +114,7 @@ def held_out(dataset: Dataset, folders: Mapping[str, TestFolder], classes: Colle
         conditions={
             name: np.array(conditions) == name for name in dict.fromkeys(conditions if folders else sorted(conditions))
         },
+        streams=streams,
         origins=origins,
         drives=drives,
         looks=looks,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from synthgen.component import Progress
 from synthgen.errors import InputError
 from synthgen.evaluate.arms import is_test, photographed
-from synthgen.evaluate.request import CLASSIFICATION, SEGMENTATION, TASKS, Task
+from synthgen.learning.tasks import CLASSIFICATION, SEGMENTATION, TASKS, Task
 from synthgen.options import Mistake, validate
 from synthgen.recipe.model import TEST, TRAIN, Recipe
 from synthgen.registry import FORMATS

@@ -7,14 +7,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from synthgen.component import Progress
+from synthgen.component import Advance, Progress
 from synthgen.errors import InputError
 from synthgen.evaluate.arms import unlabelled_split
 from synthgen.evaluate.drives import trained_on
-from synthgen.evaluate.examples import Dataset, advancing
+from synthgen.evaluate.examples import Dataset
 from synthgen.evaluate.held_out import HeldOut
-from synthgen.evaluate.pool import Pool
-from synthgen.generators.signs.plate import resized
+from synthgen.images import resized
+from synthgen.learning.pool import Pool
 from synthgen.recipe.model import TRAIN
 from synthgen.sample import Pixels, Stream
 from synthgen.sources.bad_files import first_few, some
@@ -33,7 +33,7 @@ def _photo_streams(dataset: Dataset) -> list[tuple[str, Stream]]:
     return list({(name, stream.digest): (name, stream) for name, stream in sides}.values())
 
 
-def training_photos(dataset: Dataset) -> Iterator[tuple[str, Pixels]]:
+def _training_photos(dataset: Dataset) -> Iterator[tuple[str, Pixels]]:
     """Each photo or crop that reaches the train split, through generators too, with its name."""
     for name, stream in _photo_streams(dataset):
         owner = f"of the source '{name}'" if name in dataset.opened.sources else f"as '{name}' crops it"
@@ -41,7 +41,7 @@ def training_photos(dataset: Dataset) -> Iterator[tuple[str, Pixels]]:
             yield f"{sample.provenance['source']} {owner}", sample.image
 
 
-def find_copies(queries: Looks, images: Iterator[tuple[Key, Pixels]]) -> dict[int, Key]:
+def _find_copies(queries: Looks, images: Iterator[tuple[Key, Pixels]], advance: Advance) -> dict[int, Key]:
     """For each query that is a copy of one of the images, that image's key."""
     copies: dict[int, Key] = {}
     keys: list[Key] = []
@@ -51,17 +51,24 @@ def find_copies(queries: Looks, images: Iterator[tuple[Key, Pixels]]) -> dict[in
         for key, image in itertools.islice(images, _CHUNK):
             keys.append(key)
             yield image
+            advance(1)
 
     while len(looks := looks_of(chunk())):
         copies = {query: keys[row] for query, row in copies_between(queries, looks)} | copies
     return copies
 
 
+def copies_of_photos(queries: Looks, dataset: Dataset, what: str, progress: Progress) -> dict[int, str]:
+    """For each query that is a copy of a training photo, that photo's name."""
+    if not (total := sum(stream.size or 0 for _, stream in _photo_streams(dataset))):
+        return {}
+    with progress(f"Looking for {what} among the photos", total) as advance:
+        return _find_copies(queries, _training_photos(dataset), advance)
+
+
 def refuse_photos(test: HeldOut, dataset: Dataset, progress: Progress) -> list[str]:
     """Raise if the test set holds a copy of a training photo. Return a note if it only shares drives with them."""
-    if total := sum(stream.size or 0 for _, stream in _photo_streams(dataset)):
-        with progress("Looking for test images among the photos", total) as advance:
-            _refuse(test, find_copies(test.looks, advancing(training_photos(dataset), advance)))
+    _refuse(test, copies_of_photos(test.looks, dataset, "test images", progress))
     drives = trained_on(dataset)
     shared = Counter(drive for drive in test.drives if drive and drive in drives)
     if not shared:
@@ -74,9 +81,9 @@ def refuse_photos(test: HeldOut, dataset: Dataset, progress: Progress) -> list[s
 
 def refuse_samples(test: HeldOut, test_pool: Pool, train: Pool, progress: Progress) -> None:
     """Raise if the test set holds a copy of a generated or augmented sample."""
-    samples = (((item, row), train.image(row)) for item, rows in train.rows.items() for row in rows.tolist())
+    samples = (((item, row), train.image(row)) for item, rows in train.parts.items() for row in rows.tolist())
     with progress("Looking for test images among the samples", len(train)) as advance:
-        alike = find_copies(test.looks, advancing(samples, advance))
+        alike = _find_copies(test.looks, samples, advance)
     copies = {
         query: f"a sample of '{ingredient}'"
         for query, (ingredient, row) in alike.items()

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from synthgen.evaluate.dense import STRIDE, stretched
+from synthgen.learning.dense import STRIDE, stretched
 from synthgen.sample import Pixels
 
 _REACHES, _PASSES = (1, 2, 4), 2

@@ -1,6 +1,7 @@
 """How close each generated stream is to real photos, how varied it is, and how much of it is copied."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from synthgen.evaluate.distances import Features, frechet_distance, kernel_dista
 from synthgen.evaluate.examples import Dataset, Example
 from synthgen.evaluate.features import Extractor
 from synthgen.evaluate.held_out import HeldOut
-from synthgen.evaluate.leaks import find_copies, training_photos
+from synthgen.evaluate.leaks import copies_of_photos
 from synthgen.evaluate.report import Quality, StreamQuality
 from synthgen.recipe.model import Ingredient
 from synthgen.sample import Pixels
@@ -49,8 +50,8 @@ def measure_quality(dataset: Dataset, test: HeldOut, extractor: Extractor, devic
             for example in examples:
                 if example.class_name in classes:
                     labels.append(example.class_name)
-                    looks.append(looks_of([example.image]))
-                    yield example.image
+                    looks.append(looks_of([example.sample.image]))
+                    yield example.sample.image
 
         features = extractor(images(), device)
         advance(1)
@@ -60,16 +61,21 @@ def measure_quality(dataset: Dataset, test: HeldOut, extractor: Extractor, devic
     with progress("Measuring streams", 1 + len(generated) + len(photos)) as advance:
         real = summarise(example for row, example in enumerate(test.read()) if row in chosen)
         summaries = {item: summarise(dataset.train([item], SAMPLES)) for item in (*generated.values(), *photos)}
+    copied = _copied({item: summaries[item].looks for item in generated.values()}, dataset, progress) if photos else {}
     streams = {
-        str(item): _compare(summary, real, _copied(summary, dataset) if photos and item not in photos else None)
+        str(item): _compare(summary, real, copied.get(item))
         for item, summary in summaries.items()
         if min(len(summary.labels), len(real.labels)) > 1
     }
     return Quality(extractor.name, extractor.is_inception, len(real.labels), streams)
 
 
-def _copied(summary: _Summary, dataset: Dataset) -> float:
-    return len(find_copies(np.concatenate(summary.looks), training_photos(dataset))) / len(summary.looks)
+def _copied(looks: Mapping[Ingredient, list[Looks]], dataset: Dataset, progress: Progress) -> dict[Ingredient, float]:
+    """Each stream's share of near-copies, from one pass over the photos."""
+    owners = [item for item, own in looks.items() for _ in own]
+    queries = np.concatenate([looks_of([]), *(look for own in looks.values() for look in own)])
+    copies = Counter(owners[query] for query in copies_of_photos(queries, dataset, "generated images", progress))
+    return {item: copies[item] / len(own) for item, own in looks.items() if own}
 
 
 def _compare(stream: _Summary, real: _Summary, near_copies: float | None) -> StreamQuality:

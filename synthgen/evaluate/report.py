@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from synthgen.evaluate.request import TASKS
 from synthgen.evaluate.significance import Verdict
+from synthgen.learning.tasks import TASKS
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from typing import Any
 
 from synthgen.build.destination import Destination
 from synthgen.evaluate.report import ArmScore, Quality, Report
-from synthgen.evaluate.request import CLASSIFICATION, TASKS, Request
+from synthgen.evaluate.request import Request
 from synthgen.evaluate.scores import Predictions
+from synthgen.learning.tasks import CLASSIFICATION, TASKS
 from synthgen.store.folder import ignored
 from synthgen.store.metrics import Plot, write_metrics
 

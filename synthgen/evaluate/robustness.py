@@ -13,15 +13,18 @@ from torch import Tensor, nn
 
 from synthgen.errors import InputError
 from synthgen.evaluate.arms import Arm
-from synthgen.evaluate.classification import Classification
 from synthgen.evaluate.held_out import HeldOut
-from synthgen.evaluate.pool import Ids, Pool
-from synthgen.evaluate.request import CLASSIFICATION, Request
-from synthgen.evaluate.scores import Answers, Flags, Predictions
-from synthgen.evaluate.training import Loss, Trainer, infer
+from synthgen.evaluate.request import Request
+from synthgen.evaluate.scores import Predictions
+from synthgen.evaluate.significance import Flags
 from synthgen.generators.adversarial.ascent import ascend, evaluating, misleading
 from synthgen.generators.adversarial.options import FGSM, NOISE, PGD, PGD_STEPS, Adversarial
 from synthgen.generators.adversarial.stream import with_sign_noise
+from synthgen.learning.classification import Classification
+from synthgen.learning.pool import Ids, Pool
+from synthgen.learning.tasks import CLASSIFICATION
+from synthgen.learning.tensors import infer
+from synthgen.learning.trainer import Answers, Loss, Trainer
 from synthgen.recipe.model import Recipe
 from synthgen.sample import Pixels
 from synthgen.seeds import rng_for
@@ -89,9 +92,8 @@ class Trial:
     """What each trained classifier meets besides the test set as it is."""
 
     threats: Sequence[Threat] = ()
-    conditions: Mapping[str, Flags] = field(
-        default_factory=dict
-    )  # those to attack, by the start of the new ones' names
+    # Those to attack, by the start of the new ones' names.
+    conditions: Mapping[str, Flags] = field(default_factory=dict)
     notes: Sequence[str] = ()
 
     def apart(self, predictions: Predictions) -> tuple[Predictions, dict[str, Predictions]]:
@@ -110,10 +112,8 @@ class Trial:
 def trial_of(recipe: Recipe, request: Request, test: HeldOut) -> Trial:
     if not (epsilons := epsilons_of(recipe, request)):
         return Trial()
-    streams = [] if request.tests else [recipe.streams[example.ingredient.stream] for example in test.read()]
-    stored = [options if isinstance(options, Adversarial) else None for options in streams] or [None] * len(
-        test.origins
-    )
+    streams = [None if request.tests else recipe.streams[name] for name in test.streams]
+    stored = [options if isinstance(options, Adversarial) else None for options in streams]
     is_clean = np.array([options is None for options in stored])
     clean = {name: rows for name, rows in test.conditions.items() if is_clean[rows].all()}
     if not clean:
@@ -139,11 +139,11 @@ class UnderAttack(Classification):
 
     def answers(self, network: nn.Module, test: Pool, device: str) -> Answers:
         plain = super().answers(network, test, device)
-        columns, worst = [plain], plain
+        columns = [plain]
         is_clean = np.any([*self.trial.conditions.values()], axis=0)
         for threat in self.trial.threats:
-            # An attacker keeps whatever has worked so far, which also spares most of the work.
-            found = (plain if threat.method == NOISE else worst).copy()
+            # An attacker leaves alone what is wrong already. PGD follows the FGSM of its own epsilon.
+            found = (columns[-1] if threat.method == PGD else plain).copy()
             standing = np.flatnonzero(is_clean if threat.method == NOISE else is_clean & (found == test.labels))
             rng = rng_for("fresh", *threat)
             for start in range(0, len(standing), self.task.batch):
@@ -151,5 +151,4 @@ class UnderAttack(Classification):
                 images = threat.made_of(self.images(test, rows), test.labels[rows], network, PGD_STEPS, rng, device)
                 found[rows] = infer(network, images, device).argmax(1)
             columns.append(found)
-            worst = worst if threat.method == NOISE else found
         return np.stack(columns, axis=1)

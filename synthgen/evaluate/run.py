@@ -3,7 +3,6 @@
 import tempfile
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from synthgen.build.destination import Destination
 from synthgen.build.run import build
@@ -17,15 +16,15 @@ from synthgen.evaluate.inputs import open_test_folders
 from synthgen.evaluate.leaks import refuse_photos
 from synthgen.evaluate.quality import measure_quality
 from synthgen.evaluate.report import Report, Setup
-from synthgen.evaluate.request import BACKBONE_SIDE, CLASSIFICATION, Request
+from synthgen.evaluate.request import BACKBONE_SIDE, Request
 from synthgen.evaluate.results import classifier_folder, results_folder, write_results
 from synthgen.evaluate.robustness import trial_of, with_hardened
 from synthgen.evaluate.significance import METHOD
+from synthgen.learning.dense import as_backbone
+from synthgen.learning.tasks import CLASSIFICATION
+from synthgen.pretrained import Pretrained, load_pretrained
 from synthgen.recipe.model import Recipe
 from synthgen.store.folder import exclusive
-
-if TYPE_CHECKING:
-    from synthgen.pretrained import Pretrained
 
 
 def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Progress) -> Report:
@@ -84,13 +83,10 @@ def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Pr
     return report
 
 
-def _pretrained(request: Request) -> "Pretrained | None":
+def _pretrained(request: Request) -> Pretrained | None:
     """The user's classifier, or the backbone of a segmenter or detector."""
-    if request.task is CLASSIFICATION and not request.model:
-        return None
-    from synthgen.evaluate.dense import as_backbone
-    from synthgen.pretrained import load_pretrained
-
     if request.model:
         return load_pretrained(request.model, request.side, BACKBONE_SIDE)
-    return as_backbone(load_pretrained(request.backbone, None, BACKBONE_SIDE))
+    return (
+        None if request.task is CLASSIFICATION else as_backbone(load_pretrained(request.backbone, None, BACKBONE_SIDE))
+    )

@@ -11,15 +11,13 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from synthgen.errors import InputError
-from synthgen.evaluate.dense import STAGES, DenseNetwork, at_height, stretched
-from synthgen.evaluate.detection import boxes_in
-from synthgen.evaluate.examples import Example
-from synthgen.evaluate.request import DETECTION, SEGMENTATION
-from synthgen.evaluate.training import as_input
 from synthgen.files import read_text
+from synthgen.learning.dense import STAGES, DenseNetwork, at_height, stretched
+from synthgen.learning.detection import boxes_in
+from synthgen.learning.tasks import DETECTION, SEGMENTATION
+from synthgen.learning.tensors import as_input
 from synthgen.pretrained import CONFIG, WEIGHTS, Backbone, read_config
-from synthgen.recipe.model import Ingredient
-from synthgen.sample import Objects, Pixels
+from synthgen.sample import Objects, Pixels, Sample
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class _Saved:
 
     @torch.no_grad()
     def _outputs(self, image: Pixels) -> Tensor:
-        frame = at_height(Example(image, "", Ingredient(""), ""), self.height).image
+        frame = at_height(Sample(image), self.height).image
         return self.network(as_input(frame[None], self.device))
 
 

@@ -1,49 +1,16 @@
 """From each arm's answers to its scores, and to comparisons between arms."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from synthgen.evaluate.pool import Ids, Pool
+from synthgen.evaluate.metrics import Measured, Metric
 from synthgen.evaluate.report import ArmScore, ClassScore, Comparison
-from synthgen.evaluate.significance import Scores, difference
-
-Answers = NDArray[Any]  # by test image, in the task's own form
-Flags = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Measured:
-    """One trained model on some test images."""
-
-    by_image: Scores
-    by_class: dict[int, tuple[int, float]]  # how many images show it, and its score
-    also: dict[str, float] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Metric(ABC):
-    most_groups: ClassVar[int] = 20  # the jackknife scores the test set once for each
-    classes: Sequence[str]
-    test: Pool
-
-    @abstractmethod
-    def measure(self, answers: Answers, rows: Ids, groups: Ids) -> Measured:
-        """`answers` and `groups` are those of `rows`."""
-
-    def mistaken_for(self, by_seed: Answers, rows: Ids, label: int) -> dict[str, float]:
-        return {}
-
-
-def mean_of_present(by_class: NDArray[np.float64]) -> float:
-    """NaN stands for a class that no test image shows."""
-    present = by_class[~np.isnan(by_class)]
-    return float(present.mean()) if len(present) else np.nan
+from synthgen.evaluate.significance import Flags, Scores, difference
+from synthgen.learning.pool import Ids
+from synthgen.learning.trainer import Answers
 
 
 @dataclass(frozen=True)

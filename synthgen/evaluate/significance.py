@@ -15,6 +15,7 @@ METHOD = (
 )
 
 Verdict = Literal["helps", "hurts", "noise", "untested"]
+Flags = NDArray[np.bool_]
 Scores = NDArray[np.bool_ | np.float64]  # by seed and test image, and their mean is the score
 
 
@@ -26,7 +27,7 @@ class Difference:
     verdict: Verdict
 
 
-def pseudo_values(score: Callable[[NDArray[np.bool_]], float], groups: NDArray[np.int64]) -> NDArray[np.float64]:
+def pseudo_values(score: Callable[[Flags], float], groups: NDArray[np.int64]) -> NDArray[np.float64]:
     """The jackknife's value for each image, by which a score that is no mean over images can be treated as one."""
     whole, values = score(np.ones(len(groups), bool)), np.zeros(len(groups))
     for group in np.unique(groups):

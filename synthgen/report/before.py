@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from synthgen.component import Progress
 from synthgen.recipe.model import Recipe
-from synthgen.report.decoding import decoded
 from synthgen.report.survey import Seen
 from synthgen.sample import Pixels, Sample
 from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.guess import lone_context
+from synthgen.store.decoding import decoded
 from synthgen.store.index import Index
 
 _log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Befores:
         if relative := self._relative(one):
             record, augment = relative.read(), relative.facts.get("augment")
             caption = f"the same image in {record.key}" + (f", augmented by {augment}" if augment else "")
-            return Before(decoded(record, self._classes)[0].image, caption)
+            return Before(decoded(record, self._classes).image, caption)
         return None
 
     def _original(self, one: Seen) -> tuple[FileStream, int] | None:

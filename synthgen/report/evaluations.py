@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from synthgen.errors import InputError
-from synthgen.evaluate.request import TASKS
 from synthgen.files import read_text
+from synthgen.learning.tasks import TASKS
 from synthgen.report.surroundings import read_mapping
 
 _METRICS = {task.metric.lower(): task.metric for task in TASKS.values()}

@@ -11,10 +11,10 @@ import orjson
 from PIL import Image
 
 from synthgen.report.before import Befores, Originals
-from synthgen.report.decoding import decoded
 from synthgen.report.overlays import colour, overlays, scaled, size_with_area
 from synthgen.report.survey import Seen, facets, survey, varied
 from synthgen.sample import ATTRIBUTES, Objects, Pixels, Sample
+from synthgen.store.decoding import decoded
 from synthgen.store.index import Index
 from synthgen.store.pixels import encode_image
 
@@ -48,20 +48,21 @@ def _with_other_classes(waiting: Iterator[Seen], index: Index, shown: set[int]) 
     for one in itertools.islice((one for one in waiting if one.facts["split"] in masked), _MOST_MASKS_SEARCHED):
         if not missing:
             return
-        if found := missing & decoded(one.read(), index.classes)[0].shown():
+        if found := missing & decoded(one.read(), index.classes).shown():
             missing -= found
             yield one
 
 
 def _card(one: Seen, index: Index, befores: Befores) -> dict[str, Any]:
-    sample, facts = decoded(record := one.read(), index.classes)
+    sample = decoded(record := one.read(), index.classes)
+    facts = {key: value for key, value in sample.provenance.items() if key not in _DRAWN}
     image, before = _small(sample.image), befores.of(one, sample)
     height, width = image.shape[:2]
     colours = [] if sample.mask is None else list(map(colour, range(len(index.classes))))
     return {
         "key": record.key,
         "shard": record.shard.name,
-        "facts": {"split": one.facts["split"]} | {key: value for key, value in facts.items() if key not in _DRAWN},
+        "facts": {"split": one.facts["split"]} | facts,
         "size": sample.image.shape[1::-1],
         "classes": sorted(sample.shown()),
         "image": _photo(image),

@@ -6,15 +6,12 @@ from pathlib import Path
 import orjson
 
 from synthgen.component import Context
-from synthgen.evaluate.classification import Classification
-from synthgen.evaluate.examples import Example, advancing
-from synthgen.evaluate.pool import Pool
-from synthgen.evaluate.reference import Reference
-from synthgen.evaluate.request import CLASSIFICATION
-from synthgen.evaluate.training import Run, Trainer
 from synthgen.generators.adversarial.victim import DESCRIPTION, WEIGHTS
-from synthgen.recipe.model import Ingredient
-from synthgen.sample import Stream
+from synthgen.learning.classification import Classification, Reference
+from synthgen.learning.pool import Pool
+from synthgen.learning.tasks import CLASSIFICATION
+from synthgen.learning.trainer import Run, Trainer
+from synthgen.sample import Sample, Stream
 from synthgen.seeds import rng_for
 
 _SHOWINGS = 4  # of each image of an endless stream
@@ -22,19 +19,19 @@ _OWN_SEED = -1  # none of evaluate's, whose arms would otherwise start from the 
 
 
 def fit(stream: Stream, steps: int, context: Context, folder: Path) -> None:
-    learner, item = Classification(Reference(stream.classes, CLASSIFICATION.side)), Ingredient(context.name)
+    learner = Classification(Reference(stream.classes, CLASSIFICATION.side))
     shown = steps * CLASSIFICATION.batch
     indices = list(range(shown // _SHOWINGS))
     if stream.size is not None:
         indices = sorted(rng_for(context.seed, "victim").permutation(stream.size)[:shown].tolist())
-    examples = (Example(sample.image, stream.classes[sample.label or 0], item, "") for sample in stream.take(indices))
+    samples = ((context.name, learner.shrunk(Sample(one.image, one.label))) for one in stream.take(indices))
     with tempfile.TemporaryDirectory(prefix="synthgen-") as scratch:
         with context.progress(f"Reading samples for {context.name}", len(indices)) as advance:
-            pool = Pool.fill(Path(scratch, "train"), map(learner.shrunk, advancing(examples, advance)), stream.classes)
+            pool = Pool.fill(Path(scratch, "train"), samples, advance)
         rate = CLASSIFICATION.schedule.learning_rate
         trainer = Trainer(learner, pool, pool, steps, rate, context.seed, context.device)
         with context.progress(f"Fitting {context.name}", steps) as advance:
-            answers = trainer.run(Run({item: 1}, _OWN_SEED, folder / WEIGHTS), advance)
+            answers = trainer.run(Run([(context.name, 1)], _OWN_SEED, folder / WEIGHTS), advance)
     description = {
         "type": "adversarial",
         "classes": stream.classes,

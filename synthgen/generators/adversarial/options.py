@@ -35,19 +35,21 @@ class Adversarial(Derived):
     uses_torch: ClassVar[bool] = True
 
     method: Literal["pgd", "fgsm", "noise"] = "pgd"
-    """fgsm takes one step along the gradient's sign, and pgd several. noise draws each sign at random."""
+    """fgsm takes one step along the gradient's sign, and pgd several. noise draws each sign at random, and needs
+    no model and no class."""
     epsilon: Annotated[int, Field(strict=True, ge=1, le=MAX_EPSILON), BeforeValidator(_levels)] = 8
-    """The largest change of a pixel, in levels of 255."""
+    """The largest change of a pixel, in levels of 255. 8/255 means 8."""
     steps: Annotated[int, Field(strict=True, ge=1, le=1000)] = PGD_STEPS
-    """Those of pgd."""
+    """How many steps pgd takes."""
     train_on: Name | None = None
     """Attack the reference classifier, fitted on the train side of this stream."""
     fit_steps: Annotated[int, Field(strict=True, ge=1, le=1_000_000)] = 1000
-    """How long to fit the reference classifier."""
+    """Training steps of the reference classifier."""
     model: Weights | None = None
-    """Attack your classifier instead: safetensors weights, their folder, or hf-hub:OWNER/NAME."""
+    """Attack your classifier instead: safetensors weights, their folder, or hf-hub:OWNER/NAME. Its label_names must
+    cover the stream's classes, in any order."""
     twin: Annotated[bool, Field(strict=True)] = False
-    """Also store each sample's image as it was."""
+    """Also store each sample's image as it was, as clean.png."""
 
     @model_validator(mode="after")
     def _has_a_victim(self) -> Self:

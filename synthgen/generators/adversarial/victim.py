@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import orjson
@@ -12,14 +11,12 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from synthgen.evaluate.reference import Reference
 from synthgen.generators.adversarial.ascent import as_model_input, ascend, misleading
 from synthgen.generators.adversarial.options import Adversarial
-from synthgen.generators.signs.plate import resized
+from synthgen.images import resized
+from synthgen.learning.classification import Reference
+from synthgen.pretrained import Pretrained
 from synthgen.sample import Pixels
-
-if TYPE_CHECKING:
-    from synthgen.pretrained import Pretrained
 
 WEIGHTS, DESCRIPTION = "weights.safetensors", "model.json"
 _LARGEST_BATCH, _BATCH_PIXELS = 32, 32 * 64 * 64
@@ -76,7 +73,7 @@ def _resizing(length: int, side: int, device: str) -> Tensor:
     return torch.from_numpy(np.hstack(strips)[:, :length].copy()).to(device)
 
 
-def load_victim(model: "Path | str | Pretrained", device: str = "cpu") -> Victim:
+def load_victim(model: Path | str | Pretrained, device: str = "cpu") -> Victim:
     """From a fitted reference classifier's folder, or a user's weights."""
     if isinstance(model, Path | str):
         description = orjson.loads(Path(model, DESCRIPTION).read_bytes())

@@ -11,9 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from synthgen.errors import InputError
-from synthgen.evaluate.examples import Example
 from synthgen.pretrained import Backbone, Pretrained
-from synthgen.sample import Pixels
+from synthgen.sample import Pixels, Sample
 
 STAGES = (1, 2, 3)
 STRIDE = 4
@@ -91,18 +90,18 @@ def as_backbone(pretrained: Pretrained) -> Pretrained:
     raise InputError(f"{pretrained.name} gives no feature maps of frames of any size. Use a ResNet or a MobileNet.")
 
 
-def at_height(example: Example, height: int) -> Example:
+def at_height(sample: Sample, height: int) -> Sample:
     """Resized with its labels, in proportion."""
-    old_height, old_width = example.image.shape[:2]
+    old_height, old_width = sample.image.shape[:2]
     size = max(1, round(old_width * height / old_height)), height
-    image = cv2.resize(example.image, size, interpolation=cv2.INTER_AREA if height < old_height else cv2.INTER_LINEAR)
-    mask, objects = example.mask, example.objects
+    image = cv2.resize(sample.image, size, interpolation=cv2.INTER_AREA if height < old_height else cv2.INTER_LINEAR)
+    mask, objects = sample.mask, sample.objects
     if mask is not None:
         mask = cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
     if objects is not None:
         scales = np.array([size[0] / old_width, height / old_height] * 2, np.float32)
         objects = replace(objects, boxes=objects.boxes * scales, instances=None)
-    return replace(example, image=image, mask=mask, objects=objects)
+    return replace(sample, image=image, mask=mask, objects=objects)
 
 
 def window(pixels: Pixels, top: int, left: int, height: int, width: int, fill: int = 0) -> Pixels:

@@ -1,31 +1,17 @@
-"""Semantic segmentation: trained on strips of a frame's full height, scored by mIoU on whole frames."""
+"""Semantic segmentation: trained on strips of a frame's full height, and tested on whole frames."""
 
 import math
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from synthgen.evaluate.dense import STRIDE, at_height, stretched, window
-from synthgen.evaluate.examples import Example
-from synthgen.evaluate.pool import Ids, Pool
-from synthgen.evaluate.request import SEGMENTATION
-from synthgen.evaluate.scores import Answers, Flags, Measured, Metric, mean_of_present
-from synthgen.evaluate.significance import pseudo_values
-from synthgen.evaluate.training import Learner, as_input
-from synthgen.sample import IGNORE, Pixels
-
-
-class MeanIou(Metric):
-    def measure(self, answers: Answers, rows: Ids, groups: Ids) -> Measured:
-        def by_class(kept: Flags) -> NDArray[np.float64]:
-            both, true, answered = answers[kept].sum(0)
-            return both / np.where(true > 0, true + answered - both, np.nan)
-
-        images, scores = (answers[:, 1] > 0).sum(0).tolist(), by_class(np.ones(len(rows), bool))
-        by_image = pseudo_values(lambda kept: mean_of_present(by_class(kept)), groups)
-        return Measured(by_image, {label: (count, scores[label]) for label, count in enumerate(images) if count})
+from synthgen.learning.dense import STRIDE, at_height, stretched, window
+from synthgen.learning.pool import Ids, Pool
+from synthgen.learning.tasks import SEGMENTATION
+from synthgen.learning.tensors import as_input
+from synthgen.learning.trainer import Answers, Learner
+from synthgen.sample import IGNORE, Pixels, Sample
 
 
 class Segmentation(Learner):
@@ -37,8 +23,8 @@ class Segmentation(Learner):
     def biases(classes: int) -> tuple[float, ...]:
         return (0.0,) * classes
 
-    def shrunk(self, example: Example) -> Example:
-        return at_height(example, self.model.side)
+    def shrunk(self, sample: Sample) -> Sample:
+        return at_height(sample, self.model.side)
 
     def loss(self, network: nn.Module, pool: Pool, rng: np.random.Generator, device: str, rows: Ids) -> Tensor:
         images, masks = strips([(pool.image(row), pool.mask(row)) for row in rows.tolist()], rng)
@@ -54,9 +40,6 @@ class Segmentation(Learner):
             parts = (true[true == answered], true, answered)
             counts.append([np.bincount(ids, minlength=len(self.model.classes)) for ids in parts])
         return np.array(counts)
-
-    def metric(self, test: Pool) -> Metric:
-        return MeanIou(self.model.classes, test)
 
 
 def strips(frames: list[tuple[Pixels, Pixels]], rng: np.random.Generator) -> tuple[Pixels, Pixels]:

@@ -1,75 +1,24 @@
-"""Detection after CenterNet: a heat map of centres for each class and a box at each cell, scored by COCO's AP."""
+"""Detection after CenterNet: a heat map of centres for each class and a box at each cell."""
 
-import io
 import math
-from collections.abc import Iterable, Sequence
-from contextlib import redirect_stdout
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 from torch import Tensor, nn
 
-from synthgen.evaluate.dense import STRIDE, at_height, window
-from synthgen.evaluate.examples import Example
-from synthgen.evaluate.pool import Ids, Pool
-from synthgen.evaluate.request import DETECTION
-from synthgen.evaluate.scores import Answers, Flags, Measured, Metric, mean_of_present
-from synthgen.evaluate.significance import pseudo_values
-from synthgen.evaluate.training import Learner, as_input
-from synthgen.sample import Floats, Objects, Pixels
+from synthgen.learning.dense import STRIDE, at_height, window
+from synthgen.learning.pool import Ids, Pool
+from synthgen.learning.tasks import DETECTION
+from synthgen.learning.tensors import as_input
+from synthgen.learning.trainer import Answers, Learner
+from synthgen.sample import Floats, Objects, Pixels, Sample
 
-_MOST_FOUND, _LEAST_SCORE = 100, 0.01
+MOST_FOUND, _LEAST_SCORE = 100, 0.01
 _LEAST_CROP, _CROP_MARGIN = 96, 1.25
 _CROPS_A_FRAME = 4
 _BOX_WEIGHT = 2
-
-
-class AveragePrecision(Metric):
-    def measure(self, answers: Answers, rows: Ids, groups: Ids) -> Measured:
-        truth = [self.test.objects[row] for row in rows.tolist()]
-        true = [
-            zip(o.boxes.tolist(), o.labels.tolist(), o.attribute("crowd"), [1] * len(o.labels), strict=True)
-            for o in truth
-        ]
-        found = [[(row[:4], int(row[5]), False, row[4]) for row in own.tolist() if row[4]] for own in answers]
-        with redirect_stdout(io.StringIO()):
-            coco = COCOeval(self._as_coco(true), self._as_coco(found), "bbox")
-            coco.params.areaRng, coco.params.maxDets = coco.params.areaRng[:1], [_MOST_FOUND]
-            coco.evaluate()
-            matches = coco.evalImgs
-
-            def precision(kept: Flags) -> NDArray[np.float64]:
-                """By IoU threshold and class."""
-                coco.evalImgs = [match if match and kept[match["image_id"]] else None for match in matches]
-                coco.accumulate()
-                means = coco.eval["precision"][..., 0, 0].mean(1)
-                return np.where(means < 0, np.nan, means)
-
-            whole = precision(np.ones(len(rows), bool))
-            by_image = pseudo_values(lambda kept: mean_of_present(precision(kept).mean(0)), groups)
-        scores = {label: score for label, score in enumerate(whole.mean(0).tolist()) if not math.isnan(score)}
-        by_class = {label: (sum(label in own.labels for own in truth), score) for label, score in scores.items()}
-        return Measured(by_image, by_class, {"AP50": mean_of_present(whole[0])})
-
-    def _as_coco(self, by_image: Sequence[Iterable[tuple[list[float], int, bool, float]]]) -> COCO:
-        """Each image's rows are corners, label, crowd and score."""
-        boxes = [(image, row) for image, own in enumerate(by_image) for row in own]
-        coco = COCO()
-        coco.dataset = {
-            "images": [{"id": image} for image in range(len(by_image))],
-            "categories": [{"id": label} for label in range(len(self.classes))],
-            "annotations": [
-                {"id": number, "image_id": image, "category_id": label, "iscrowd": crowd, "score": score}
-                | {"bbox": [x0, y0, x1 - x0, y1 - y0], "area": (x1 - x0) * (y1 - y0)}
-                for number, (image, ((x0, y0, x1, y1), label, crowd, score)) in enumerate(boxes, 1)
-            ],
-        }
-        coco.createIndex()
-        return coco
 
 
 class Detection(Learner):
@@ -82,8 +31,9 @@ class Detection(Learner):
         """Centres are rare, and a box starts at six cells."""
         return (-4.0,) * classes + (0.0, 0.0, math.log(6), math.log(6))
 
-    def shrunk(self, example: Example) -> Example:
-        return at_height(example, self.model.side)
+    def shrunk(self, sample: Sample) -> Sample:
+        sample = at_height(sample, self.model.side)
+        return replace(sample, objects=sample.objects and _with_dont_care_shared(sample.objects, self.model.classes))
 
     def most_pooled(self, steps: int) -> int:
         return super().most_pooled(steps) // _CROPS_A_FRAME
@@ -102,21 +52,26 @@ class Detection(Learner):
 
     @torch.no_grad()
     def answers(self, network: nn.Module, test: Pool, device: str) -> Answers:
-        answers = np.zeros((len(test), _MOST_FOUND, 6), np.float32)
+        answers = np.zeros((len(test), MOST_FOUND, 6), np.float32)
         for row in range(len(test)):
             found = boxes_in(network.eval()(as_input(np.stack([test.image(row)]), device))[0])
             answers[row, : len(found)] = found
         return answers
 
-    def metric(self, test: Pool) -> Metric:
-        return AveragePrecision(self.model.classes, test)
+
+def _with_dont_care_shared(objects: Objects, classes: Sequence[str]) -> Objects:
+    """A crowd excuses only its own class, but a DontCare region of KITTI may hold an object of any."""
+    regions = [row for row, label in enumerate(objects.labels.tolist()) if classes[label].lower() == "dontcare"]
+    regions = [row for row in regions if objects.attribute("crowd")[row]]
+    shared = objects.select([*range(len(objects.labels)), *regions * len(classes)])
+    return replace(shared, labels=np.append(objects.labels, np.arange(len(classes)).repeat(len(regions))))
 
 
 def boxes_in(outputs: Tensor) -> Floats:
     """One frame's rows of x0, y0, x1, y1, score and label, best first."""
     heat = outputs[:-4].sigmoid()
     peaks = (heat * (heat == nn.functional.max_pool2d(heat, 3, 1, 1))).flatten()
-    scores, places = peaks.topk(min(_MOST_FOUND, int((peaks > _LEAST_SCORE).sum())))
+    scores, places = peaks.topk(min(MOST_FOUND, int((peaks > _LEAST_SCORE).sum())))
     labels, down, across = torch.unravel_index(places, heat.shape)
     centres = torch.stack([across, down]) + 0.5 + outputs[-4:-2, down, across]
     halves = outputs[-2:, down, across].clamp(max=8).exp() / 2

@@ -1,30 +1,29 @@
-"""Training a model on one arm with one seed, and asking it about the test set."""
+"""The one loop that trains a network on labels, whatever its task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors.torch import save_model
 from torch import Tensor, nn
 
 from synthgen.component import Advance
 from synthgen.errors import InputError
-from synthgen.evaluate.examples import Example
-from synthgen.evaluate.pool import Ids, Pool
-from synthgen.evaluate.request import Task
-from synthgen.evaluate.scores import Answers, Metric
-from synthgen.recipe.model import Ingredient
-from synthgen.sample import Floats, Pixels
+from synthgen.learning.pool import Ids, Pool, Shares
+from synthgen.learning.tasks import Task
+from synthgen.learning.tensors import seeded
+from synthgen.sample import Sample
 from synthgen.seeds import rng_for
 
 _WARM_UP = 0.15
 
+Answers = NDArray[Any]  # by test image, in the task's own form
 Loss = Callable[[Ids], Tensor]  # of the next batch, given as rows of the training pool
 
 
@@ -51,11 +50,11 @@ class Learner(ABC):
     model: Model
 
     @abstractmethod
-    def shrunk(self, example: Example) -> Example:
+    def shrunk(self, sample: Sample) -> Sample:
         """As a pool keeps it."""
 
     def most_pooled(self, steps: int) -> int:
-        """How many examples of one ingredient are worth reading."""
+        """How many samples of one part of a pool are worth reading."""
         return steps * self.task.batch
 
     @abstractmethod
@@ -64,16 +63,13 @@ class Learner(ABC):
     @abstractmethod
     def answers(self, network: nn.Module, test: Pool, device: str) -> Answers: ...
 
-    @abstractmethod
-    def metric(self, test: Pool) -> Metric: ...
-
     def saved_part(self, network: nn.Module) -> nn.Module:
         return network
 
 
 @dataclass(frozen=True)
 class Run:
-    shares: dict[Ingredient, int]
+    shares: Shares
     seed: int
     save_to: Path | None = None
     # In place of the learner's own loss.
@@ -95,7 +91,7 @@ class Trainer:
     def run(self, task: Run, advance: Advance) -> Answers:
         """What the trained network says of each test image."""
         learner, rng = self.learner, rng_for(self.recipe_seed, "evaluate", task.seed)
-        with repeatable(rng):
+        with seeded(rng):
             network = learner.model.network().to(self.device)
             order = self.train.draw(task.shares, self.steps * learner.task.batch, rng)
             plain = partial(learner.loss, network, self.train, rng, self.device)
@@ -125,20 +121,3 @@ class Trainer:
     def _up_then_down(self, step: int) -> float:
         done = (step + 0.5) / self.steps
         return min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-
-
-@contextmanager
-def repeatable(rng: np.random.Generator) -> Iterator[None]:
-    torch.set_num_threads(1)  # their number changes the last bits of a sum
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(int(rng.integers(2**32)))
-        yield
-
-
-def as_input(images: Pixels, device: str) -> Tensor:
-    return torch.from_numpy(images).to(device).permute(0, 3, 1, 2).float() / 255
-
-
-def infer(network: nn.Module, images: Pixels, device: str) -> Floats:
-    with torch.no_grad():
-        return network.eval()(as_input(images, device)).cpu().numpy()

@@ -1,7 +1,6 @@
 """A stored sample as a Sample again."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import orjson
 
@@ -13,11 +12,12 @@ from synthgen.store.pixels import decode_ids, decode_image
 from synthgen.store.shard import objects_from
 
 
-def decoded(record: Record, classes: Sequence[str]) -> tuple[Sample, dict[str, Any]]:
-    """With its JSON."""
+def decoded(record: Record, classes: Sequence[str]) -> Sample:
+    """With its whole JSON as provenance."""
     members = record.members
     try:
-        sample, facts = Sample(decode_image(members[record.image_format])), orjson.loads(members["json"])
+        facts = orjson.loads(members["json"])
+        sample = Sample(decode_image(members[record.image_format]), provenance=facts)
         if "cls" in members:
             sample.label = int(members["cls"])
         if "mask.png" in members:
@@ -31,4 +31,4 @@ def decoded(record: Record, classes: Sequence[str]) -> tuple[Sample, dict[str, A
             raise ValueError("it has a class id that the index does not list")
     except (KeyError, ValueError) as error:
         raise record.damaged(error) from None
-    return sample, facts
+    return sample
