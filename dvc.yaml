@@ -9,7 +9,7 @@ stages:
         deps:
           - recipes/lithuania_signs.yaml
     do:
-      cmd: PATH="$PATH:.venv/bin" synthgen fit ${item.quoted}
+      cmd: PATH="$PATH:.venv/bin:.synthgen/bin" synthgen fit ${item.quoted}
       deps:
         - ${item.deps[0]}
       outs:
@@ -18,7 +18,7 @@ stages:
   build:
     foreach: *recipes
     do:
-      cmd: PATH="$PATH:.venv/bin" synthgen build ${item.quoted}
+      cmd: PATH="$PATH:.venv/bin:.synthgen/bin" synthgen build ${item.quoted}
       deps:
         - ${item.deps[0]}
         - stores/models/${key}

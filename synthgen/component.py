@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
@@ -15,6 +15,11 @@ from synthgen.sample import Stream, Symmetry
 Advance = Callable[[int], None]
 Progress = Callable[[str, int], AbstractContextManager[Advance]]  # (title, total) -> a running bar
 Fit = Callable[[Path], None]  # writes a model into a folder, which may hold an interrupted fit's checkpoint
+
+
+def silent(title: str, total: int) -> AbstractContextManager[Advance]:
+    """The Progress that shows nothing."""
+    return nullcontext(lambda count: None)
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class StreamOptions(Options):
     uses_torch: ClassVar[bool] = False  # it runs a network, so --device auto looks for a GPU
     needs_png: ClassVar[bool] = False  # JPEG would ruin its samples
     ends_chain: ClassVar[bool] = False  # so would any later generator or augmentation
-    essential: ClassVar[str]  # the stream is off when this option is an unset var, or names only streams that are off
+    essential: ClassVar[str] = ""  # the stream is off if this option is an unset var, or names only streams that are
 
     @property
     @abstractmethod
@@ -90,7 +95,7 @@ class Flips(Options):
     mirror: dict[Name, Name] = {}  # noqa: RUF012
     """What a class becomes when mirrored left to right: itself, or its twin. Other classes are never mirrored."""
     mirror_vertical: dict[Name, Name] = {}  # noqa: RUF012
-    """The same for a flip from top to bottom."""
+    """What a class becomes when flipped from top to bottom."""
 
     def symmetry(self, classes: Sequence[str], owner: object, known: Sequence[str] = ()) -> Symmetry:
         """Pairs as ids into `classes`. A class that is `known` but was left out cannot be a flip's result."""

@@ -4,22 +4,24 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from synthgen.errors import InputError, SynthgenError
-
-if TYPE_CHECKING:
-    from synthgen.recipe.model import Recipe
 
 AUTO = "auto"
 _WORKER_BYTES = 2 << 30  # of a GPU's memory: a process's CUDA context, its networks and a batch
 
 
-def checked_device(name: str, recipe: "Recipe | None" = None) -> str:
+class Work(Protocol):
+    @property
+    def uses_torch(self) -> bool: ...
+
+
+def checked_device(name: str, work: Work | None = None) -> str:
     """`name` if torch can use it, or the best device for `auto`. The CPU needs no check, and so no import."""
     if name == AUTO:
         has_driver = shutil.which("nvidia-smi")
-        return "cuda" if has_driver and (not recipe or _uses_torch(recipe)) and not _fault("cuda") else "cpu"
+        return "cuda" if has_driver and (not work or work.uses_torch) and not _fault("cuda") else "cpu"
     if name != "cpu" and (fault := _fault(name)):
         raise InputError(f"--device {name}: {fault:.200}. Use --device cpu.")
     return name
@@ -54,12 +56,3 @@ def _fault(name: str) -> str | None:
     except (RuntimeError, AssertionError, ImportError) as error:
         return str(error).splitlines()[0]
     return None
-
-
-def _uses_torch(recipe: "Recipe") -> bool:
-    from synthgen.augment.fused import FUSED
-    from synthgen.augment.pipeline import possible_operations
-
-    used = {entry.augment for entries in recipe.splits.values() for entry in entries if entry.augment}
-    operations = {operation.name for name in used for operation in possible_operations(recipe.augmentations[name])}
-    return bool(operations - FUSED.keys()) or any(options.uses_torch for options in recipe.streams.values())

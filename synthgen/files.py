@@ -4,10 +4,14 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Collection, Iterator
+import uuid
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
+
+import orjson
 
 from synthgen.errors import InputError
 
@@ -72,6 +76,14 @@ def checksum(path: Path | str) -> str:
     return sha.hexdigest()
 
 
+def checksums(paths: Iterable[Path]) -> list[str]:
+    """For large files, such as shards. Hashing releases the GIL."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(checksum, paths))
+
+
 def checksums_in(folder: Path) -> list[str]:
     return [checksum(path) for path in sorted(folder.iterdir())]
 
@@ -86,11 +98,47 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: {error.strerror}.") from None
 
 
+def read_json(path: Path, advice: str = "Restore it from git.") -> Any:
+    try:
+        return orjson.loads(read_text(path))
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}: not valid JSON. {advice}") from None
+
+
+@contextmanager
+def appearing_whole(path: Path) -> Iterator[Path]:
+    """A hidden file that then becomes `path`, so that a crash leaves no half and a link into DVC's cache stays intact.
+
+    Its name is unique, as a retry can overlap a try that was given up.
+    """
+    draft = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def replace_text(path: Path, text: str) -> None:
-    """Write by rename: the old file may be a hard link into DVC's cache, and a crash must not leave half of one."""
+    """An unchanged file is not written, so DVC need not hash it again."""
+    content = text.encode()
+    if (exists := path.is_file()) and path.read_bytes() == content:
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_text(text, encoding="utf-8")
-    if path.exists():
-        draft.chmod(path.stat().st_mode | stat.S_IWUSR)  # a link into DVC's cache is read-only
-    draft.replace(path)
+    with appearing_whole(path) as draft:
+        draft.write_bytes(content)
+        if exists:
+            draft.chmod(path.stat().st_mode | stat.S_IWUSR)  # a link into DVC's cache is read-only
+
+
+def replace_json(path: Path, data: object, sort_keys: bool = False) -> None:
+    """One value a line, so that a diff shows what changed."""
+    layout = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | (orjson.OPT_SORT_KEYS if sort_keys else 0)
+    replace_text(path, orjson.dumps(data, option=layout).decode())
+
+
+def user_cache(kind: str) -> Path:
+    """For what belongs to no project. A project's own caches are its `scratch`."""
+    from platformdirs import user_cache_path
+
+    return user_cache_path("synthgen") / kind

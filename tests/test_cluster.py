@@ -104,5 +104,5 @@ def test_a_node_without_the_folder_or_with_other_libraries_is_named(here):
 
 def test_without_ray_the_install_command_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    assert "pip install '.[ray]'" in cli(*ON_RAY[1:], "out", code=2).err
+    assert "pip install 'ray>=2.61'" in cli(*ON_RAY[1:], "out", code=2).err
     assert not Path("out").exists()

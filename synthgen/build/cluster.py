@@ -19,6 +19,7 @@ from synthgen.build.task import Job
 from synthgen.component import Advance
 from synthgen.devices import gpu_memory_explained
 from synthgen.errors import InputError, SynthgenError
+from synthgen.extras import not_installed
 from synthgen.sources.base import FileStream
 from synthgen.store.staging import GOES_ON
 
@@ -32,7 +33,7 @@ _log = logging.getLogger(__name__)
 def connected(device: str) -> Iterator[None]:
     """It never starts a cluster: a Ray head asks cloud metadata services where it runs, even with statistics off."""
     if not find_spec("ray"):
-        raise InputError("--executor ray needs Ray. In synthgen's folder, run: pip install '.[ray]'")
+        raise InputError(not_installed("--executor ray", "ray>=2.61"))
     if ":" in device:
         raise InputError(f"--device {device}: Ray chooses each task's GPU. Use --device cuda.")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import orjson
-from platformdirs import user_cache_path
-
 from synthgen.errors import InputError
-from synthgen.files import read_text
+from synthgen.files import read_json
 from synthgen.recipe.model import Recipe
 from synthgen.recipe.variables import Variables
 from synthgen.store.folder import ignored
@@ -32,10 +29,7 @@ class Destination:
         """The versioned dataset's class ids. Git holds them, so a clone has them without pulling any data."""
         if not self.project or not (path := self.project.class_ids(name)).exists():
             return []
-        try:
-            names = orjson.loads(read_text(path))
-        except orjson.JSONDecodeError as error:
-            raise InputError(f"{path}:{error.lineno}: not valid JSON. Restore it from git.") from None
+        names = read_json(path)
         if not isinstance(names, list) or len({name for name in names if isinstance(name, str)}) != len(names):
             raise InputError(f"{path}:1: not a list of distinct class names. Restore it from git.")
         return names
@@ -43,19 +37,14 @@ class Destination:
 
 def destination(recipe: Recipe, out: Path | None = None, trial: bool = False) -> Destination:
     project = Project.find(recipe.path)
-    versioned = bool(project) and not out and not trial
-    models = ModelCache(
-        scratch=project.scratch("models") if project else user_cache_path("synthgen") / "models",
-        store=project.store("models", recipe.name) if project else None,
-        versioned=versioned,
-    )
+    models = ModelCache.of(project, recipe.name, versioned=not out and not trial)
     if out:
         if path := _input_around(recipe, out):
             raise InputError(f"--out {out} lies inside {path}, which the recipe reads. Choose another folder.")
         if project and out.resolve().is_relative_to(project.root / "stores"):
             raise InputError(f"--out {out} lies inside stores/, which DVC versions. Choose another folder.")
         return Destination("out", out, project, models)
-    home = project or Project(Path.cwd())
+    home = Project.around(recipe.path)
     if trial:
         return Destination("trial", ignored(home.scratch("trials")) / recipe.name, project, models)
     folder = home.store("datasets", recipe.name)

@@ -1,14 +1,13 @@
 """What a finished shard holds. Its receipt, written last, lets a later run keep the shard."""
 
-import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import orjson
 
+from synthgen.files import appearing_whole as appearing_whole
 from synthgen.files import checksum
 from synthgen.store.index import Shard
 
@@ -47,17 +46,6 @@ def kept_receipt(shard_file: Path) -> Receipt | None:
         return Receipt(shard, tally, is_kept=True) if checksum(shard_file) == shard.sha256 else None
     except (FileNotFoundError, ValueError, KeyError):
         return None
-
-
-@contextmanager
-def appearing_whole(path: Path) -> Iterator[Path]:
-    """A hidden file that then becomes `path`. Its name is unique, as a retry can overlap a try that was given up."""
-    draft = path.with_name(f".{uuid.uuid4().hex}")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def unchanged_notes(receipts: Iterable[Receipt]) -> list[str]:

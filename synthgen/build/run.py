@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import orjson
-
 from synthgen import __version__
 from synthgen.build.classes import dataset_classes
 from synthgen.build.credits import credits_of, library_versions
@@ -16,7 +14,7 @@ from synthgen.build.receipts import Receipt, unchanged_notes
 from synthgen.build.streams import Opened, assignments_file, open_splits
 from synthgen.build.task import Job
 from synthgen.component import Advance, Progress
-from synthgen.files import replace_text
+from synthgen.files import replace_json
 from synthgen.recipe.model import Recipe
 from synthgen.seeds import digest
 from synthgen.store.folder import exclusive
@@ -73,8 +71,7 @@ def build(
             staging.discard()
         target.models.settle()
         if project := target.versioning:
-            ids = orjson.dumps(classes, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
-            replace_text(project.class_ids(recipe.name), ids.decode())
+            replace_json(project.class_ids(recipe.name), classes)
         _version(recipe, target, opened, "fit", "build")
     return Built(index, was_current, opened, sum(receipt.is_kept for receipt in receipts))
 
@@ -82,11 +79,9 @@ def build(
 def _version(recipe: Recipe, target: Destination, opened: Opened, *stages: str) -> None:
     inputs = recipe.paths()
     if opened.assignments and target.kind in ("versioned", "no project"):
-        from synthgen.store.assignments import write_assignments
-
         # An input of both stages, so that `dvc repro` notices an edit. DVC hashes it after the stage has run.
         inputs.append(assignments_file(recipe))
-        write_assignments(inputs[-1], opened.assignments)
+        replace_json(inputs[-1], opened.assignments.model_dump(), sort_keys=True)
     if project := target.versioning:
         project.register(recipe.name, recipe.path, inputs)
         if not under_dvc():

@@ -12,10 +12,10 @@ from synthgen.component import Context, Progress
 from synthgen.errors import InputError
 from synthgen.recipe.model import TRAIN, UNLABELLED, Recipe
 from synthgen.sample import Stream
-from synthgen.sources.bad_files import first_few
 from synthgen.sources.base import FileStream, SourceOptions, Subset
 from synthgen.store.models import ModelCache
 from synthgen.store.project import Project
+from synthgen.wording import counted, first_few
 
 if TYPE_CHECKING:
     from synthgen.store.assignments import Assignments
@@ -41,7 +41,7 @@ class Opened:
 
 
 def assignments_file(recipe: Recipe) -> Path:
-    return (Project.find(recipe.path) or Project(Path.cwd())).store("splits", f"{recipe.name}.json")
+    return Project.around(recipe.path).store("splits", f"{recipe.name}.json")
 
 
 def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progress) -> Opened:
@@ -67,9 +67,8 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
     for note in opened.notes:
         _log.warning(note)
     for name, files in opened.skipped.items():
-        _log.warning(
-            f"{name}: skipped {len(files):,} bad file(s), which the card lists.\n{first_few([*files.values()], 3)}"
-        )
+        reasons = first_few([*files.values()], 3)
+        _log.warning(f"{name}: skipped {counted(len(files), 'bad file')}, which the card lists.\n{reasons}")
 
     for name, options in recipe.streams.items():
         made: dict[tuple[str, ...], Stream] = {}

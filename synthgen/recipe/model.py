@@ -38,29 +38,36 @@ class Layout(Options):
     """A recipe's top level. Each section's entries are validated by their own models."""
 
     name: Annotated[Name, AfterValidator(_file_safe)]
-    """Names the dataset's folder, shards and DVC stages."""
+    """Names the dataset's folder, shards and DVC stages: up to 100 ASCII letters, digits, _ and -."""
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
+    """Decides all randomness."""
     vars: dict[str, Any] | None = None
     """Values that the rest uses as ${name}, and that --set name=value overrides."""
     classes: Annotated[tuple[Name, ...], Field(min_length=1), AfterValidator(_distinct)] | None = None
-    """Class names in id order. Without it, ids follow the streams' own order."""
+    """Class names in id order, with every class of the splits' streams. By default, ids follow the streams' order."""
     sources: dict[str, Any] | None = None
+    """Your images, by name. Each has a `format`."""
     generators: dict[str, Any] | None = None
+    """Synthetic images, by name. Each has a `type`."""
     augmentations: dict[str, Any] | None = None
+    """Named lists of steps."""
     splits: Annotated[dict[str, Any], Field(min_length=1)]
+    """Each split's list of entries. Nothing is held out unless you declare a split for it."""
     arms: dict[str, Any] | None = None
     """What `synthgen evaluate` compares, baseline first: lists of train entries, as stream or stream+augment."""
     output: dict[str, Any] | None = None
+    """How images and shards are written."""
 
 
 class Entry(Options):
     """One stream's share of a split."""
 
     stream: Name = Field(alias="from")
+    """A source or generator. All streams of a split must have the same kinds of label."""
     count: Count | None = None
-    """How many samples."""
+    """How many samples. An endless generator needs it. A source's images are used equally often, give or take one."""
     copies: Count | None = None
-    """How many samples of each of a source's images. The default is one."""
+    """In place of count: samples of each of the stream's images, by default one. A generator draws each afresh."""
     augment: Name | None = None
     """A name under augmentations."""
 
@@ -86,8 +93,9 @@ Arms = Mapping[str, tuple[Ingredient, ...]]  # the first is the baseline
 
 class Output(Options):
     image: Literal["jpg", "png"] = "jpg"
+    """The images' format. Masks are always PNG."""
     quality: Annotated[int, Field(strict=True, ge=1, le=100)] = 95
-    """JPEG quality."""
+    """JPEG quality. Below 95 every JPEG is encoded anew, and above 95 new ones keep colour at full resolution."""
     shard_size: Annotated[int, Field(strict=True, ge=1, le=1_000_000)] | None = None
     """The most samples in a shard. The default makes 8 shards, of 100 to 10,000 samples where it can."""
 
@@ -105,6 +113,15 @@ class Recipe:
     output: Output
     description: Mapping[str, Any]  # the recipe as plain data, with vars filled in and no machine's paths
     path_settings: frozenset[str]  # the --set keys whose values are paths
+
+    @property
+    def uses_torch(self) -> bool:
+        from synthgen.augment.fused import FUSED
+        from synthgen.augment.pipeline import possible_operations
+
+        used = {entry.augment for entries in self.splits.values() for entry in entries if entry.augment}
+        operations = {operation.name for name in used for operation in possible_operations(self.augmentations[name])}
+        return bool(operations - FUSED.keys()) or any(options.uses_torch for options in self.streams.values())
 
     def paths(self, streams: Iterable[str] | None = None) -> list[Path]:
         """The user's files and folders that these streams read, by default all of them."""

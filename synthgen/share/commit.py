@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from synthgen.errors import InputError
-from synthgen.fetch.origin import without_secrets
 from synthgen.files import read_text
-from synthgen.sources.bad_files import some
 from synthgen.store.git import Git, literal
 from synthgen.store.pipeline import Pipeline
 from synthgen.store.project import Project
 from synthgen.store.stages import Stages
+from synthgen.wording import some, without_secrets
 from synthgen.yaml_editor import dumped, editable
 
 _CONFIG = ".dvc/config"

@@ -9,11 +9,11 @@ from typing import Any
 import orjson
 
 from synthgen.errors import InputError
-from synthgen.fetch.origin import without_secrets
 from synthgen.share.tags import tags_of
 from synthgen.store.dataset import find_dataset
 from synthgen.store.index import INDEX, Index, parse_index
 from synthgen.store.project import MissingPackage, Project, repository_files
+from synthgen.wording import without_secrets
 
 _METRICS = "*/metrics.json"
 

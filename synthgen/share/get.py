@@ -6,11 +6,10 @@ from pathlib import Path
 from synthgen.component import Progress
 from synthgen.errors import InputError
 from synthgen.fetch.repository import copy_from
-from synthgen.files import checksum
 from synthgen.share.tags import Tags, Version
-from synthgen.sources.bad_files import some
 from synthgen.store.folder import exclusive, refuse_file
 from synthgen.store.index import INDEX, Index, read_index
+from synthgen.wording import some
 
 
 def get(tags: Tags, version: Version, out: Path, progress: Progress) -> Index:
@@ -24,7 +23,7 @@ def get(tags: Tags, version: Version, out: Path, progress: Progress) -> Index:
     with exclusive(out):
         copy_from(tags.address, version.tag, inside, draft, progress)
         index = read_index(fetched := draft / inside)
-        damaged = [INDEX] if index is None else _damaged_shards(fetched, index)
+        damaged = [INDEX] if index is None else index.damaged_shards(fetched)
         if index is None or damaged:
             for name in damaged:
                 (fetched / name).unlink(missing_ok=True)
@@ -39,8 +38,3 @@ def get(tags: Tags, version: Version, out: Path, progress: Progress) -> Index:
             fetched.replace(out)
         shutil.rmtree(draft)
     return index
-
-
-def _damaged_shards(folder: Path, index: Index) -> list[str]:
-    paths = {folder / shard.file: shard.sha256 for shard in index.shards}
-    return [path.name for path, sha256 in paths.items() if not path.is_file() or checksum(path) != sha256]

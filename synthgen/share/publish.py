@@ -8,12 +8,12 @@ from synthgen.errors import InputError, SynthgenError
 from synthgen.recipe.model import Recipe
 from synthgen.share.commit import DatasetCommit
 from synthgen.share.tags import tag_for
-from synthgen.sources.bad_files import some
 from synthgen.store.folder import exclusive
 from synthgen.store.git import Git
 from synthgen.store.index import Index, read_index
 from synthgen.store.project import Project
 from synthgen.store.stages import Stages
+from synthgen.wording import some
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from synthgen.errors import InputError, SynthgenError, nearest
-from synthgen.fetch.origin import without_secrets
 from synthgen.files import natural
 from synthgen.store.git import Git
+from synthgen.wording import without_secrets
 
 _NUMBER = r"(0|[1-9][0-9]*)"
 _VERSION = re.compile(rf"v{_NUMBER}\.{_NUMBER}\.{_NUMBER}(?:-([0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*))?")

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-import orjson
 from pydantic import BaseModel, ValidationError
 
 from synthgen.errors import InputError
-from synthgen.files import read_text, replace_text
+from synthgen.files import read_json
 
 LEFT_OUT = "left out"  # no split's name has a space
 CHECKSUM_LENGTH = 16
@@ -33,16 +32,6 @@ def read_assignments(path: Path) -> Assignments:
     if not path.exists():
         return Assignments()
     try:
-        return Assignments.model_validate(orjson.loads(read_text(path)))
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON. Restore it from git.") from None
+        return Assignments.model_validate(read_json(path))
     except ValidationError:
         raise InputError(f"{path}:1: not a file of split assignments. Restore it from git.") from None
-
-
-def write_assignments(path: Path, assignments: Assignments) -> None:
-    """Sorted, and one image a line, so that a diff shows what was added."""
-    layout = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
-    text = orjson.dumps(assignments.model_dump(), option=layout)
-    if not path.exists() or path.read_bytes() != text:
-        replace_text(path, text.decode())

@@ -1,6 +1,7 @@
 """Preparing and locking the folders that synthgen writes."""
 
 import hashlib
+import logging
 import os
 import tempfile
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from synthgen.errors import InputError, SynthgenError
 from synthgen.files import read_text, replace_text
 
 STAGING = ".synthgen-partial"
+_log = logging.getLogger(__name__)
 
 
 def add_line(path: Path, line: str) -> None:
@@ -39,10 +41,21 @@ def exclusive(folder: Path, lock_file: Path | None = None) -> Iterator[None]:
     name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:24]
     lock = FileLock(lock_file or Path(tempfile.gettempdir()) / f"synthgen-{name}.lock", mode=0o666)
     try:
-        lock.acquire(blocking=False)
+        held = lock.acquire(blocking=False)
     except Timeout:
         raise SynthgenError(f"Another synthgen is writing {folder}. Run this again when it has finished.") from None
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
+
+
+@contextmanager
+def in_turn(entry: Path) -> Iterator[None]:
+    """Commands that need the same entry of a cache take turns, so that only the first makes it."""
+    lock = FileLock(ignored(entry.parent) / f".{entry.name}.lock", mode=0o666)
+    try:
+        held = lock.acquire(timeout=1)
+    except Timeout:
+        _log.warning(f"Waiting for another synthgen, which is making {entry}.")
+        held = lock.acquire()
+    with held:
+        yield

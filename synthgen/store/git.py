@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from synthgen.errors import SynthgenError
-from synthgen.fetch.origin import without_secrets
+from synthgen.wording import without_secrets
 
 
 @dataclass(frozen=True)

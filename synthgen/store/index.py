@@ -1,6 +1,5 @@
 """index.json: what a dataset folder holds."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ import orjson
 from pydantic import BaseModel, Field, ValidationError
 
 from synthgen.errors import InputError
-from synthgen.files import checksum
+from synthgen.files import checksums
 
 FORMAT_VERSION = 1
 INDEX, CARD = "index.json", "README.md"
@@ -54,12 +53,15 @@ class Index(BaseModel):
     def files(self) -> set[str]:
         return {INDEX, CARD, *(shard.file for shard in self.shards)}
 
+    def damaged_shards(self, folder: Path) -> list[str]:
+        """Those that are missing, or lack their checksum."""
+        present = [shard.file for shard in self.shards if (folder / shard.file).is_file()]
+        found = dict(zip(present, checksums(folder / file for file in present), strict=True))
+        return [shard.file for shard in self.shards if found.get(shard.file) != shard.sha256]
+
     def is_intact(self, folder: Path) -> bool:
-        present = all((folder / name).is_file() for name in self.files())
-        if not present or len(shards_in(folder, self.name)) != len(self.shards):
-            return False
-        with ThreadPoolExecutor(4) as pool:  # hashing is most of an unchanged rebuild, and releases the GIL
-            return all(pool.map(lambda shard: checksum(folder / shard.file) == shard.sha256, self.shards))
+        is_whole = (folder / CARD).is_file() and len(shards_in(folder, self.name)) == len(self.shards)
+        return is_whole and not self.damaged_shards(folder)
 
 
 def shards_in(folder: Path, name: str) -> list[Path]:

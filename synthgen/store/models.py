@@ -1,25 +1,23 @@
 """The cache of fitted models."""
 
-import logging
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import orjson
-from filelock import FileLock, Timeout
 
 from synthgen.component import Fit
 from synthgen.devices import gpu_memory_explained
 from synthgen.errors import InputError
-from synthgen.files import checksum, replace_text
-from synthgen.store.folder import ignored
+from synthgen.files import checksum, replace_json, user_cache
+from synthgen.store.folder import in_turn
+from synthgen.store.project import Project
 
 MODEL_FORMAT_VERSION = 1
 CHECKPOINT = "checkpoint.safetensors"  # the cache removes it once the model is whole
 _RECEIPT, _LISTING = "receipt.json", "models.json"
-_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -31,6 +29,14 @@ class ModelCache:
     versioned: bool
     keys: dict[str, str] = field(default_factory=dict)  # generator -> key, for those asked for so far
     fitted: list[str] = field(default_factory=list)
+    before_fit: Callable[[str], None] = lambda generator: None
+
+    @classmethod
+    def of(cls, project: Project | None, name: str, versioned: bool = False) -> Self:
+        """That of the recipe with this name."""
+        if project is None:
+            return cls(user_cache("models"), None, False)
+        return cls(project.scratch("models"), project.store("models", name), versioned)
 
     @property
     def listing(self) -> dict[str, str]:
@@ -42,14 +48,15 @@ class ModelCache:
         if self.store and _holds(self.store / key[:16], key):
             return self.store / key[:16]
         folder = self.scratch / key[:16]
-        with self._locked(folder.name):
+        with in_turn(folder):
             if not _holds(folder, key):
                 folder.mkdir(parents=True, exist_ok=True)
                 (folder / _RECEIPT).unlink(missing_ok=True)
+                self.before_fit(generator)
                 with gpu_memory_explained():
                     fit(folder)
                 files = {path.name: checksum(path) for path in sorted(folder.iterdir()) if not _is_litter(path)}
-                _write_json(folder / _RECEIPT, {"format_version": MODEL_FORMAT_VERSION, "key": key, "files": files})
+                replace_json(folder / _RECEIPT, {"format_version": MODEL_FORMAT_VERSION, "key": key, "files": files})
                 self.fitted.append(generator)
             _tidy(folder)  # only now, so that a fit stopped at its very end still has its checkpoint
         if self.store and self.versioned:
@@ -61,28 +68,14 @@ class ModelCache:
         """Leave in the store exactly the models that the recipe now uses, so that DVC versions no stale one."""
         if not (self.store and self.versioned):
             return
-        _write_json(self.store / _LISTING, self.listing)
+        replace_json(self.store / _LISTING, self.listing)
         _tidy(self.store)
         for stale in list(self.store.iterdir()):
             if stale.is_dir() and stale.name not in self.listing.values():
-                with self._locked(stale.name):
-                    if not _holds(spare := self.scratch / stale.name, stale.name):  # a trial may be reading it
+                with in_turn(spare := self.scratch / stale.name):
+                    if not _holds(spare, stale.name):  # a trial may be reading it
                         shutil.copytree(stale, spare, copy_function=shutil.copyfile, dirs_exist_ok=True)
                 shutil.rmtree(stale)
-
-    @contextmanager
-    def _locked(self, name: str) -> Iterator[None]:
-        """Builds that need the same model take turns, and only the first fits it."""
-        lock = FileLock(ignored(self.scratch) / f".{name}.lock", mode=0o666)
-        try:
-            lock.acquire(timeout=1)
-        except Timeout:
-            _log.warning(f"Waiting for another synthgen, which is fitting {self.scratch / name}.")
-            lock.acquire()
-        try:
-            yield
-        finally:
-            lock.release()
 
 
 def _is_litter(path: Path) -> bool:
@@ -93,12 +86,6 @@ def _is_litter(path: Path) -> bool:
 def _tidy(folder: Path) -> None:
     for path in filter(_is_litter, list(folder.iterdir())):
         path.unlink()
-
-
-def _write_json(path: Path, data: object) -> None:
-    text = orjson.dumps(data, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE).decode()
-    if not path.exists() or path.read_bytes() != text.encode():
-        replace_text(path, text)
 
 
 def _holds(folder: Path, key: str) -> bool:

@@ -15,7 +15,7 @@ from synthgen.yaml_file import parse_yaml
 Recipes = dict[str, list[str]]  # name -> the recipe's file and then its inputs, from the project's root
 
 _NOTE = "# synthgen writes the stages fit and build: `synthgen build RECIPE` adds a recipe. Other stages are yours.\n"
-_PROGRAM = 'PATH="$PATH:.venv/bin" synthgen'  # so that .venv/bin/dvc works without activating the venv
+_PROGRAM = 'PATH="$PATH:.venv/bin:.synthgen/bin" synthgen'  # so that dvc works without activating its environment
 _PERSIST = {"persist": True}  # or DVC deletes the previous version before the stage runs
 
 
@@ -102,5 +102,7 @@ def _merge(tree: Any, key: str, value: Any) -> None:
     if key != "foreach" and isinstance(value, dict) and isinstance(tree.get(key), dict):
         for name, child in value.items():
             _merge(tree[key], name, child)
+    elif key == "cmd" and str(tree.get(key)).endswith(value.partition(" ")[2]):
+        pass  # another way to find synthgen: changing it would make every recipe's stages stale
     elif tree.get(key) != value:
         tree[key] = value

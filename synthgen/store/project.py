@@ -2,6 +2,8 @@
 
 import os
 import re
+import shlex
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -11,10 +13,12 @@ from typing import Any
 from filelock import FileLock
 
 from synthgen.errors import SynthgenError
-from synthgen.fetch.origin import without_secrets
+from synthgen.extras import not_installed
+from synthgen.files import replace_text
 from synthgen.store.folder import STAGING, add_line, ignored
 from synthgen.store.git import Git
 from synthgen.store.pipeline import Pipeline
+from synthgen.wording import without_secrets
 
 
 def under_dvc() -> bool:
@@ -36,6 +40,11 @@ class Project:
         """The DVC repository around the recipe, or else around the current folder."""
         folders = (*_located(recipe).parents, Path.cwd(), *Path.cwd().parents)
         return next((cls(folder) for folder in folders if (folder / ".dvc").is_dir()), None)
+
+    @classmethod
+    def around(cls, recipe: Path) -> "Project":
+        """Without a repository, the current folder stands in for one."""
+        return cls.find(recipe) or cls(Path.cwd())
 
     @classmethod
     def create(cls, root: Path) -> "Project":
@@ -97,6 +106,9 @@ class Project:
                 pipeline.save(recipes | {name: paths} if pipeline is home else recipes)
             for kind in ("datasets", "models"):
                 add_line(self.root / "stores" / kind / ".gitignore", f"/{name}")
+            launcher = ignored(self.scratch("bin")) / "synthgen"
+            replace_text(launcher, f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m synthgen "$@"\n')
+            launcher.chmod(0o755)
 
     def commit(self, *stages: str) -> None:
         """Record these stages' outputs in dvc.lock and the cache, as `dvc repro` would have."""
@@ -160,6 +172,4 @@ def _dvc_errors() -> Iterator[None]:
     except ImportError as error:
         if not (package := re.search(r"requires 'dvc-(\w+)'", str(error))):
             raise
-        raise MissingPackage(
-            f"This DVC remote needs {package[1]} support, which is not installed. Run: pip install 'dvc[{package[1]}]'"
-        ) from None
+        raise MissingPackage(not_installed("This DVC remote", f"dvc[{package[1]}]")) from None

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from synthgen.errors import InputError, SynthgenError
-from synthgen.fetch.origin import without_secrets
-from synthgen.sources.bad_files import some
+from synthgen.wording import some, without_secrets
 
 _THREADS = 16
 _ADD_REMOTE = "dvc remote add --default team FOLDER_OR_URL"

@@ -7,7 +7,7 @@ from pathlib import Path
 from synthgen.build.split.deal import Link
 from synthgen.build.split.photos import Photo
 from synthgen.errors import InputError
-from synthgen.sources.bad_files import first_few, some
+from synthgen.wording import first_few, some
 
 
 def refuse_conflicting_labels(photos: Sequence[Photo]) -> None:

@@ -10,10 +10,10 @@ from synthgen.errors import InputError
 from synthgen.recipe.model import TRAIN, UNLABELLED, Recipe
 from synthgen.sample import Pixels, Stream
 from synthgen.seeds import digest
-from synthgen.sources.bad_files import first_few
 from synthgen.sources.base import FileStream
 from synthgen.sources.layout import split_named
 from synthgen.store.folder import ignored
+from synthgen.wording import first_few
 
 VERSION = 1
 _ADVICE = "Remove one of each pair, or list it under its source's exclude."
