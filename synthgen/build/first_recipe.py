@@ -11,9 +11,9 @@ from synthgen.component import Progress
 from synthgen.errors import InputError
 from synthgen.files import read_text, replace_text
 from synthgen.recipe.model import TRAIN
-from synthgen.sources.bad_files import first_few
 from synthgen.sources.guess import guess, leaks
 from synthgen.sources.survey import survey
+from synthgen.wording import first_few
 from synthgen.yaml_editor import dumped
 
 _LABELLED, _UNLABELLED = "photos", "unlabelled"

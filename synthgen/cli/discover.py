@@ -1,14 +1,18 @@
 """The command that sorts unlabelled footage into domains."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import orjson
 import typer
 
-from synthgen.cli.arguments import Device
-from synthgen.cli.output import counted, progress, say, shown
+from synthgen.cli.arguments import AsJson, Device, out_option
+from synthgen.cli.output import progress, show, shown
 from synthgen.devices import AUTO, checked_device
+from synthgen.wording import counted
+
+if TYPE_CHECKING:
+    from synthgen.generators.discover.survey import Survey
 
 _BAR = 30
 
@@ -23,24 +27,28 @@ def discover(
         typer.Option(metavar="NAME|DIR", show_default="resnet18.a1_in1k", help="A timm model, or its folder."),
     ] = None,
     seed: Annotated[
-        int, typer.Option(min=0, max=2**63 - 1, help="A recipe with this seed finds the same domains.")
+        int, typer.Option(min=0, max=2**63 - 1, metavar="N", help="A recipe with this seed finds the same domains.")
     ] = 0,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the sheets and the CSV file go.")] = Path("domains"),
-    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    out: Annotated[Path, out_option("Write the sheets and the CSV file here.", "domains")] = Path("domains"),
     device: Device = AUTO,
+    as_json: AsJson = False,
 ) -> None:
-    """Sort unlabelled footage into domains, such as dusk and fog, with a contact sheet of each."""
+    """Sort unlabelled footage into domains, such as dusk and fog.
+
+    Each domain gets a contact sheet.
+    """
     from synthgen.generators.discover.survey import ASSIGNMENTS, survey
 
     found = survey(folder, domains, features, seed, out, checked_device(device), progress)
-    if as_json:
-        say(orjson.dumps(found, option=orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS).decode())
-        return
+    show(found, _text(found, "given" if domains else "chosen", out / ASSIGNMENTS), as_json)
+
+
+def _text(found: "Survey", choice: str, assignments: Path) -> Iterator[str]:
     if found.silhouettes:
-        say("How well K domains stand apart (silhouette, up to 1):")
+        yield "How well K domains stand apart (silhouette, up to 1):"
     for count, score in found.silhouettes.items():
-        mark = "" if count != len(found.domains) else "  <- given" if domains else "  <- chosen"
-        say(f"  K={count:<2} {score:5.2f} {'#' * round(_BAR * score)}{mark}")
+        mark = f"  <- {choice}" if count == len(found.domains) else ""
+        yield f"  K={count:<2} {score:5.2f} {'#' * round(_BAR * score)}{mark}"
     for domain in found.domains:
-        say(f"Domain {domain.id}: {counted(domain.images, 'image')}, in {shown(Path(domain.sheet))}")
-    say(f"Each image's domain is in {shown(out / ASSIGNMENTS)}.")
+        yield f"Domain {domain.id}: {counted(domain.images, 'image')}, in {shown(Path(domain.sheet))}"
+    yield f"Each image's domain is in {shown(assignments)}."

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from synthgen.cli.output import counted
 from synthgen.evaluate.report import ArmScore, Comparison, Findings, Quality, Report
-from synthgen.evaluate.request import CLASSIFICATION, TASKS
+from synthgen.learning.tasks import CLASSIFICATION, TASKS
+from synthgen.wording import counted
 
 _WORST, _MOST_ADDED = 5, 3
 _MOST_COLUMNS = 3  # more conditions get a table of their own

@@ -5,34 +5,41 @@ from typing import Annotated
 
 import typer
 
-from synthgen.cli import inspect
-from synthgen.cli.output import counted, progress, say, shown
+from synthgen.cli.arguments import AsJson, SourceFormat, out_option
+from synthgen.cli.names import dataset_place
+from synthgen.cli.output import progress, show, shown
 from synthgen.export.formats import Format
+from synthgen.wording import counted
 
 
 def export(
     place: Annotated[
         str,
-        typer.Argument(metavar="PATH", help="A built dataset or its name, or a source: a folder, archive or URL."),
+        typer.Argument(
+            metavar="PATH",
+            callback=dataset_place,
+            help="A built dataset's folder, name or recipe. Or a source: a folder, archive or URL.",
+        ),
     ],
     to: Annotated[Format, typer.Option(case_sensitive=False, help="The format to write.")],
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", show_default="<name>-<format>", help="A new folder, or an earlier export."),
-    ] = None,
+    out: Annotated[Path | None, out_option("Write here: a new folder, or an earlier export.", "NAME-FORMAT")] = None,
     splits: Annotated[
         list[str] | None,
         typer.Option("--split", metavar="NAME", show_default="all", help="A split to export. Repeatable."),
     ] = None,
-    format_name: inspect.Format = None,
+    format_name: SourceFormat = None,
     read: Annotated[
         list[str] | None,
         typer.Option(
             metavar="KIND", show_default="all", help="Of a source: boxes, instances, masks, lidar. Repeatable."
         ),
     ] = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Write a dataset or a source in another format, and say what that format cannot hold."""
+    """Write a dataset or a source as YOLO, COCO or another format.
+
+    It says what that format cannot hold.
+    """
     from synthgen.export import run
 
     if not format_name and not read and run.is_built(place):
@@ -45,8 +52,6 @@ def export(
         contents = open_source(place, format_name, read or (), to, splits or (), progress)
     out = out or Path(Path(f"{contents.name}-{to}").name)
     exported = run.export(contents, to, bool(splits), out, progress)
-    say(f"Exported {contents.name} as {to} to {shown(out)}.")
-    for split, count in exported.images.items():
-        say(f"  {split}: {counted(count, 'image')}")
-    for note in exported.notes:
-        say(note)
+    counts = [f"  {split}: {counted(count, 'image')}" for split, count in exported.images.items()]
+    facts = {"name": contents.name, "format": to, "folder": out, "images": exported.images, "notes": exported.notes}
+    show(facts, [f"Exported {contents.name} as {to} to {shown(out)}.", *counts, *exported.notes], as_json)

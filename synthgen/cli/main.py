@@ -13,27 +13,23 @@ from synthgen.cli import build, discover, evaluate, export, inspect, preview, re
 from synthgen.cli.output import say
 from synthgen.errors import SynthgenError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (
-    recipes.init,
-    inspect.inspect,
-    discover.discover,
-    recipes.check,
-    preview.preview,
-    build.build,
-    build.fit,
-    evaluate.evaluate,
-    report.report,
-    score.score,
-    export.export,
-    verify.verify,
-    share.publish,
-    share.versions,
-    share.get,
-    share.diff,
-    recipes.schema,
-):
-    app.command()(command)
+_JOBS = {
+    "Start": (recipes.init, inspect.inspect, discover.discover),
+    "Make a dataset": (recipes.check, preview.preview, build.build, build.fit, recipes.schema),
+    "Judge it": (report.report, evaluate.evaluate, score.score, verify.verify),
+    "Use and share it": (export.export, share.publish, share.versions, share.get, share.diff),
+}
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+    epilog="New here? synthgen init my_project",
+)
+for job, commands in _JOBS.items():
+    for command in commands:
+        app.command(rich_help_panel=job)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -44,7 +40,9 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def options(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", metavar="", callback=_print_version, help="Print the version.")
+    ] = False,
 ) -> None:
     """Synthetic training data for driving perception: a YAML recipe in, DVC-versioned WebDataset shards out."""
 

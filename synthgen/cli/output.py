@@ -1,25 +1,34 @@
-"""Printing: bars on a terminal, plain lines in a pipe."""
+"""Printing. Results go to stdout, as text or JSON. Progress goes to stderr: bars on a terminal, lines in a pipe."""
 
+import json
 import os
 import shlex
 import sys
 import time
-from collections.abc import Callable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 
 def say(text: str) -> None:
-    print(text, flush=True)
+    """Names come from files, and must not steer the terminal."""
+    print("".join(repr(c)[1:-1] if unicodedata.category(c)[0] == "C" and c != "\n" else c for c in text), flush=True)
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+def show(facts: object, lines: Iterable[str], as_json: bool) -> None:
+    """A command's result: its facts for a program, or its lines for a person."""
+    if not as_json:
+        say("\n".join(lines))
+        return
+    without_nan = json.loads(json.dumps(facts, default=_plain), parse_constant=lambda _: None)
+    print(json.dumps(without_nan, indent=2), flush=True)
 
 
-def printable(text: str) -> str:
-    """For names that come from files, and must not steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+def _plain(value: Any) -> object:
+    return str(value) if isinstance(value, Path) else asdict(value)
 
 
 def shown(path: Path) -> str:

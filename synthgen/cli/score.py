@@ -1,7 +1,5 @@
 """The command that scores a detector's KITTI-format predictions."""
 
-import dataclasses
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,15 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from synthgen.cli.output import counted, progress, say
+from synthgen.cli.arguments import AsJson, Dataset
+from synthgen.cli.output import progress, show
 from synthgen.errors import InputError
+from synthgen.wording import counted
 
 if TYPE_CHECKING:
     from synthgen.scoring.run import Scores
 
 
 def score(
-    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="A built dataset with boxes, or its name.")],
+    dataset: Dataset,
     predictions: Annotated[
         Path,
         typer.Argument(
@@ -34,13 +34,13 @@ def score(
     points: Annotated[
         Literal["40", "11"], typer.Option(help="Recall points: 40 as KITTI has now, or 11 as in older papers.")
     ] = "40",
-    as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Score a detector's predictions: KITTI's AP on each sensor fault, and minAP."""
+    """Score a detector's predictions with KITTI's AP, by sensor fault."""
     from synthgen.scoring import run
 
     scores = run.score(dataset, predictions, split, dict(map(_overlap, iou or ())), int(points), progress)
-    say(json.dumps(dataclasses.asdict(scores), indent=2, ensure_ascii=False) if as_json else "\n".join(_text(scores)))
+    show(scores, _text(scores), as_json)
 
 
 def _overlap(setting: str) -> tuple[str, float]:
