@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from synthgen.cli.arguments import AsJson, Device, RecipePath, Settings, Workers, cores, out_option
-from synthgen.cli.output import progress, shown
+from synthgen.cli.output import progress, show, shown
 from synthgen.devices import AUTO, checked_device
 from synthgen.wording import counted
 
@@ -35,5 +35,7 @@ def preview(
 
     from synthgen.report.preview import preview
 
-    for sheet in preview(recipe, out, streams or [], samples, cores(), device, progress):
-        say(f"{sheet.ingredient}: {counted(sheet.samples, 'sample')} in {shown(sheet.path)}")
+    sheets = preview(recipe, out, streams or [], samples, workers or cores(), device, progress)
+    facts = [{"stream": str(sheet.ingredient), "samples": sheet.samples, "file": sheet.path} for sheet in sheets]
+    lines = [f"{sheet.ingredient}: {counted(sheet.samples, 'sample')} in {shown(sheet.path)}" for sheet in sheets]
+    show({"name": recipe.name, "sheets": facts}, lines, as_json)

@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from synthgen.cli.arguments import AsJson, Dataset, Settings, out_option
-from synthgen.cli.output import progress, shown
+from synthgen.cli.names import recipe_file
+from synthgen.cli.output import progress, show, shown
+from synthgen.wording import counted
 
 
 def report(
@@ -30,6 +32,9 @@ def report(
     """Write one HTML page of a dataset's samples, classes and scores."""
     from synthgen.report.run import write_report
 
-    page = write_report(dataset, out, samples, recipe, settings or [], progress)
-    say(f"Wrote {shown(page.path)}: {page.shown:,} of {counted(page.total, 'sample')}, {page.bytes / 1e6:.1f} MB.")
-    say(f"Next, open it in a browser: {page.path.resolve().as_uri()}")
+    page = write_report(dataset, out, samples, recipe and recipe_file(recipe), settings or [], progress)
+    lines = [
+        f"Wrote {shown(page.path)}: {page.shown:,} of {counted(page.total, 'sample')}, {page.bytes / 1e6:.1f} MB.",
+        f"Next, open it in a browser: {page.path.resolve().as_uri()}",
+    ]
+    show({"file": page.path, "shown": page.shown, "samples": page.total, "bytes": page.bytes}, lines, as_json)
