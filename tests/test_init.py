@@ -1,8 +1,14 @@
 """synthgen init, from the source tree and from a wheel."""
 
+import ast
+import re
 import shlex
+import shutil
 import sys
+import sysconfig
+import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -53,12 +59,25 @@ def test_init_says_that_it_needs_git(cli, monkeypatch):
     assert "needs git" in cli("init", "p", code=1).err
 
 
-def test_a_wheel_carries_the_artwork_and_the_starter_recipes(shell, repository, here, monkeypatch, read_index):
+def test_stages_find_a_synthgen_that_is_not_on_the_path(cli, shell, write, make_folders, monkeypatch):
+    scripts = Path(sysconfig.get_path("scripts"))
+    monkeypatch.setenv("PATH", str(Path(shutil.which("git")).parent))
+    assert f'export PATH="$PATH":{scripts}' in cli("init", ".").out
+    write("recipes/r.yaml", "name: r\nsources: {it: {format: folders, path: ../photos}}\nsplits: {train: [{from: it}]}")
+    make_folders()
+    cli("build", "r")
+    make_folders(each=4)
+    assert "train: 8 samples" in shell(scripts / "dvc", "repro", "build@r").out
+
+
+def test_a_wheel_has_every_file_and_builds(shell, repository, here, monkeypatch, read_index):
     backend = pytest.importorskip("hatchling.build")
     with monkeypatch.context() as patch:
         patch.chdir(repository)
-        wheel = backend.build_wheel(str(here))
-    zipfile.ZipFile(wheel).extractall("site")
+        wheel = zipfile.ZipFile(here / backend.build_wheel(str(here)))
+    files = [path for path in (repository / "synthgen").rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    assert {path.relative_to(repository).as_posix() for path in files} <= set(wheel.namelist())
+    wheel.extractall("site")
     monkeypatch.setenv("PYTHONPATH", str(here / "site"))
     synthgen = [sys.executable, "-c", "import synthgen.cli.main as cli; print(cli.__file__); cli.main()"]
     assert shell(*synthgen, "init", "p").out.startswith(str(here / "site"))
@@ -66,3 +85,17 @@ def test_a_wheel_carries_the_artwork_and_the_starter_recipes(shell, repository, 
     shell(*synthgen, "build", "p/recipes/lithuania_signs.yaml", "--set", SMALL, "--out", "out")
     signs = {path.name for path in (repository / "synthgen" / "artwork" / "lithuania").iterdir() if path.is_dir()}
     assert set(read_index("out")["classes"]) == signs
+
+
+def test_every_package_that_the_code_imports_is_a_dependency(repository):
+    def spelt(requirement):
+        return re.sub(r"[._]", "-", re.match(r"[\w.-]+", requirement)[0].lower())
+
+    project = tomllib.loads((repository / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    declared = set(map(spelt, project["dependencies"]))
+    nodes = [node for path in repository.glob("synthgen/**/*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
+    modules = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    modules += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    outside = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"synthgen", "ray"}
+    owners = packages_distributions()
+    assert not {module for module in outside if declared.isdisjoint(map(spelt, owners[module]))}
