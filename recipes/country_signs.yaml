@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=recipe.schema.json
-# Any country's signs, from artwork, photos or both, each as <class>/<file> folders:
+# Any country's signs, from artwork, photos or both, each as <class>/<file> folders. Artwork may also be <class>.<suffix>.
 #   synthgen build recipes/country_signs.yaml --set artwork=PATH --set photos=PATH --save
 name: country_signs
 seed: 0
@@ -7,13 +7,18 @@ seed: 0
 vars:
   artwork: null
   photos: null
+  class_map: {} # the artwork's names to yours, such as {204: stop, 329a: speed_50, "*": null}
+  renders: 110000
+  generated: 40000
+  photo_samples: 8000
+  preset: quick
 
 sources:
   photos: {format: folders, path: "${photos}"}
 
 generators:
-  rendered: {type: render_signs, artwork: "${artwork}", photos: photos}
-  gan: {type: dcgan, train_on: [rendered, photos]}
+  rendered: {type: render_signs, artwork: "${artwork}", class_map: "${class_map}", photos: photos}
+  gan: {type: dcgan, train_on: [rendered, photos], preset: "${preset}"}
 
 augmentations:
   camera:
@@ -27,8 +32,8 @@ augmentations:
 
 splits:
   train:
-    - {from: rendered, count: 110000}
-    - {from: gan, count: 40000}
-    - {from: photos, count: 8000, augment: camera}
+    - {from: rendered, count: "${renders}"}
+    - {from: gan, count: "${generated}"}
+    - {from: photos, count: "${photo_samples}", augment: camera}
 
 output: {quality: 97} # above 95, JPEG keeps the colour fringes of far signs

@@ -12,6 +12,7 @@ from synthgen.generators.signs.artwork import Artwork
 from synthgen.generators.signs.catalogue import Catalogue
 from synthgen.generators.signs.mosaic import through_mosaic
 from synthgen.generators.signs.shot import Shot
+from synthgen.generators.signs.studio import Studio
 
 TEN = "closed_to_all no_entry stop speed_30 speed_50 speed_70 speed_100 end_of_restrictions priority_road give_way"
 RECIPE = """
@@ -81,6 +82,44 @@ def test_renders_take_on_the_look_of_the_photos(render):
     make_photos(brightness=0.15)
     dark = [np.mean([sample["jpg"].mean() < 40 for sample in render(*more)]) for more in ((), ["photos=photos"])]
     assert dark[1] > dark[0] + 0.2
+
+
+def test_the_look_is_learnt_once_and_gives_the_same_pictures_from_the_cache(render, snapshot, monkeypatch):
+    make_artwork(["across"])
+    make_photos(brightness=0.3)
+    render("photos=photos")
+    first = snapshot(Path("out").rename("first"))
+    monkeypatch.delattr(Studio, "learn_look")
+    render("photos=photos")
+    assert snapshot("out") == first
+
+
+def test_in_a_flat_folder_a_file_s_name_is_its_class(render):
+    for file, name in [("204.png", "across"), ("329a.png", "down"), ("329b.bmp", "down"), ("7.1.png", "across")]:
+        save(f"artwork/{file}", bar_sign(name))
+    assert "204.png: the same picture as 7.1.png" in render(code=2)
+    assert "'205', which is not a class here" in render("generators.rendered.class_map={205: down}", code=2)
+    samples = render("generators.rendered.class_map={204: across, 329a: down, 329b: down, '*': null}")
+    assert classes_of(samples) == {"across": 150, "down": 150}
+    assert {sample["json"]["source"] for sample in samples} == {"204.png", "329a.png", "329b.bmp"}
+    assert share_read_right(samples) > 0.97
+    swapped = render("generators.rendered.class_map={204: down, 329a: across, 329b: across, '*': null}")
+    assert share_read_right(swapped) < 0.03
+
+
+def test_a_pdf_says_how_to_extract_its_pictures(render, write):
+    write("artwork/book.pdf", "%PDF")
+    assert "pdfimages" in render(code=2)
+    assert "pdfimages" in render("generators.rendered.artwork=artwork/book.pdf", code=2)
+
+
+def test_flips_follow_a_class_map_unless_a_merged_class_would_get_a_wrong_label(repository):
+    def twins(**class_map):
+        return Artwork(repository / "synthgen/artwork/lithuania", None, class_map | {"*": None}).flips().mirror
+
+    assert twins(turn_left="left", turn_right="right", stop="stop") == {"left": "right", "right": "left"}
+    assert twins(turn_left="turn", turn_right="turn") == {"turn": "turn"}
+    assert twins(turn_left="left", give_way="left", turn_right="right") == twins(turn_left="left") == {}
 
 
 def test_a_class_may_have_only_artwork_or_only_photos(render):

@@ -12,17 +12,18 @@ from numpy.typing import NDArray
 
 from synthgen.component import Context
 from synthgen.generators.dcgan.game import Batch, SignGame
-from synthgen.generators.dcgan.model import generator_inputs, save_model
-from synthgen.generators.dcgan.networks import Critic, Generator
+from synthgen.generators.dcgan.networks import Critic, Generator, generator_inputs
 from synthgen.generators.dcgan.options import Training
 from synthgen.generators.gan.monitor import COLLAPSED
 from synthgen.generators.gan.objectives import OBJECTIVES
 from synthgen.generators.gan.tensors import as_tensor, on_device, starting_fit
 from synthgen.generators.gan.trainer import Trainer, collapse
 from synthgen.generators.signs.cutouts import cut_plates
-from synthgen.generators.signs.plate import Plate, plate_side, resized
+from synthgen.generators.signs.plate import Plate, plate_side
 from synthgen.generators.signs.render import RenderedSigns
+from synthgen.generators.signs.stored import save_studio
 from synthgen.generators.signs.studio import Studio
+from synthgen.images import resized
 from synthgen.sample import Pixels, Stream
 from synthgen.seeds import rng_for
 
@@ -66,7 +67,8 @@ def fit(training: Training, classes: Sequence[str], context: Context, folder: Pa
         trainer.run(seed, folder, advance)
     if not (variety := game.variety(trainer.average)) >= COLLAPSED:
         raise collapse(f"its images have {variety:.0%} of the training images' variety", folder)
-    save_model(folder, trainer.average, studio, training, variety)
+    weights = {name: tensor.cpu().contiguous().numpy() for name, tensor in trainer.average.state_dict().items()}
+    save_studio(folder, studio, weights, type="dcgan", training=training, variety=round(variety, 3))
 
 
 def _examples(stream: Stream, classes: Sequence[str], size: int, wanted: int, rng: np.random.Generator) -> Examples:
@@ -80,7 +82,7 @@ def _examples(stream: Stream, classes: Sequence[str], size: int, wanted: int, rn
     return Examples(np.stack(images), np.array(labels))
 
 
-def _plates(stream: Stream, side: int) -> list[Plate]:
+def _plates(stream: Stream, side: int) -> Sequence[Plate]:
     return stream.plates(side) if isinstance(stream, RenderedSigns) else cut_plates(stream, side, stream.classes)
 
 

@@ -3,13 +3,16 @@
 import itertools
 import math
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 from torch.nn.utils.parametrizations import spectral_norm
 
-LATENT = 64
-_SETTINGS = 14
+from synthgen.generators.gan.tensors import as_tensor
+
+_LATENT, _SETTINGS = 64, 14
 
 
 def _widths(width: int, layers: int) -> list[int]:
@@ -17,7 +20,7 @@ def _widths(width: int, layers: int) -> list[int]:
     return [max(width * 8 >> layer, width // 2) for layer in range(layers)]
 
 
-def _zeroed(layer: nn.Linear | nn.Conv2d) -> nn.Module:
+def _zeroed(layer: nn.Linear) -> nn.Module:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
@@ -33,7 +36,7 @@ class Generator(nn.Module):
         super().__init__()
         widths = _widths(width, int(math.log2(size)) - 2)
         self.project = nn.Sequential(
-            nn.Linear(LATENT, widths[0] * 16, bias=False),
+            nn.Linear(_LATENT, widths[0] * 16, bias=False),
             nn.Unflatten(1, (widths[0], 4, 4)),
             nn.BatchNorm2d(widths[0]),
             nn.ReLU(),
@@ -44,10 +47,10 @@ class Generator(nn.Module):
         )
         self.tints = nn.ModuleList(nn.Conv2d(channels, 4, 1) for channels in widths)
         self.light = nn.Conv2d(widths[1], 1, 1)
-        self.settings = nn.Sequential(nn.Linear(LATENT, 128), nn.ReLU(), _zeroed(nn.Linear(128, _SETTINGS)))
+        self.settings = nn.Sequential(nn.Linear(_LATENT, 128), nn.ReLU(), _zeroed(nn.Linear(128, _SETTINGS)))
 
     def forward(self, latent: Tensor, face: Tensor, alpha: Tensor, grain: Tensor) -> Tensor:
-        size = face.shape[2:]
+        side = face.shape[2]
         maps = list(itertools.accumulate(self.ups, lambda x, up: up(x), initial=self.project(latent)))
         # The settings start as plain noise and learn a correction, so they are varied from the first step.
         settings = (latent[:, :_SETTINGS] + 3 * self.settings(latent))[..., None, None]
@@ -58,24 +61,37 @@ class Generator(nn.Module):
         painted = self.tints[0](maps[0])
         for tint, features in zip(self.tints[1:], maps[1:], strict=True):
             detail = tint(features) * (4 / features.shape[2]) ** 0.3
-            painted = interpolate(painted, scale_factor=2, mode="bilinear") + detail
+            painted = _enlarged(painted, features.shape[2]) + detail
         background = torch.tanh(painted[:, :1] + 0.2 * painted[:, 1:] + 0.1 * scenery + 0.2) + 1
         background = background * 0.5 * torch.exp(1.5 * torch.tanh(0.4 * backlight))
         light = torch.exp(0.6 * torch.tanh(self.light(maps[1])))
         face = torch.lerp(face, face.mean(1, keepdim=True), 0.6 * torch.sigmoid(fade - 1))
-        face = face * interpolate(light, size, mode="bilinear")
-        scene = torch.lerp(interpolate(background, size, mode="bilinear"), face, alpha)
+        face = face * _enlarged(light, side)
+        scene = torch.lerp(_enlarged(background, side), face, alpha)
 
-        softness = size[0] / 64 * (0.35 + 2 * torch.sigmoid(focus - 0.8))
+        softness = side / 64 * (0.35 + 2 * torch.sigmoid(focus - 0.8))
         stretch = torch.exp(0.5 * torch.tanh(0.4 * streak))
-        blurred = _gaussians(softness / stretch, size[0]) @ scene.square() @ _gaussians(softness * stretch, size[1]).mT
+        blurred = _gaussians(softness / stretch, side) @ scene.square() @ _gaussians(softness * stretch, side).mT
         gain = torch.exp(3.8 * torch.sigmoid(exposure + 0.6) - 3 + 0.2 * torch.tanh(0.4 * cast))
         floor = 0.4 * torch.sigmoid(0.7 * veil - 1.8)
-        image = (
-            torch.exp(torch.log(blurred + 1e-4) * (0.33 + 0.5 * torch.sigmoid(curve))) * (gain * (1 - floor)) + floor
-        )
-        grain = interpolate(grain * (0.004 + 0.04 * gain.detach() * torch.sigmoid(noise - 0.5)), size, mode="bilinear")
-        return (image + grain).clamp(0, 1)
+        shown = torch.exp(torch.log(blurred + 1e-4) * (0.33 + 0.5 * torch.sigmoid(curve)))
+        grain = grain * (0.004 + 0.04 * gain.detach() * torch.sigmoid(noise - 0.5))
+        return torch.addcmul(_enlarged(floor + grain, side), shown, gain * (1 - floor)).clamp(0, 1)
+
+
+def generator_inputs(layers: NDArray[np.generic], rng: np.random.Generator, device: str) -> tuple[Tensor, ...]:
+    """Fresh noise for posed RGBA plates."""
+    count, size = layers.shape[:2]
+    face, alpha = as_tensor(layers, device).split((3, 1), dim=1)
+    latent = rng.standard_normal((count, _LATENT), np.float32)
+    grain = rng.standard_normal((count, 3, size // 2, size // 2), np.float32)
+    return torch.from_numpy(latent).to(device), face, alpha, torch.from_numpy(grain).to(device)
+
+
+def _enlarged(maps: Tensor, side: int) -> Tensor:
+    """Bilinear. With so few channels, two matrix products are several times faster than torch's own."""
+    weights = interpolate(torch.eye(maps.shape[2], device=maps.device)[None], side, mode="linear")
+    return weights.mT @ (maps @ weights[0])
 
 
 def _gaussians(sigma: Tensor, length: int) -> Tensor:

@@ -22,7 +22,8 @@ class Training:
     batch: int
 
 
-_PRESETS = {"draft": (200, 16, 32), "standard": (1000, 16, 32), "thorough": (8000, 32, 64)}  # steps, width, batch
+# steps, width, batch
+_PRESETS = {"draft": (200, 16, 32), "quick": (500, 16, 32), "standard": (1000, 16, 32), "thorough": (8000, 32, 64)}
 
 
 class Dcgan(StreamOptions):
@@ -36,15 +37,17 @@ class Dcgan(StreamOptions):
     essential: ClassVar[str] = "train_on"
 
     train_on: Annotated[tuple[Name, ...], Field(min_length=1)]
-    """The streams to learn from, each with equal weight."""
+    """Streams with classes to learn from, each with equal weight."""
     size: Literal[32, 64, 128] = 64
     """The images' width and height."""
-    preset: Literal["draft", "standard", "thorough"] = "standard"
-    """How long, and how wide a network, to train."""
+    preset: Literal["draft", "quick", "standard", "thorough"] = "standard"
+    """Training steps: draft 200, quick 500, standard 1,000, and thorough 8,000 with twice the width and batch."""
     objective: Literal["non_saturating", "hinge", "wgan_gp", "boundary_seeking"] = "non_saturating"
+    """The adversarial loss."""
     steps: Annotated[int, Field(strict=True, ge=1, le=1_000_000)] | None = None
-    """Overrides the preset's."""
+    """Training steps, in place of the preset's."""
     learning_rate: Annotated[float, Field(strict=True, gt=0, le=10)] = 3e-4
+    """The generator's learning rate. The critic's is twice that."""
 
     def training(self) -> Training:
         steps, width, batch = _PRESETS[self.preset]

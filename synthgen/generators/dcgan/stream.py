@@ -12,7 +12,8 @@ from synthgen.files import checksums_in
 from synthgen.generators.base import BlockStream, merged_symmetry
 from synthgen.generators.dcgan.options import Training
 from synthgen.generators.signs.catalogue import ATTEMPTS
-from synthgen.generators.signs.render import RenderedSigns, class_cycle
+from synthgen.generators.signs.render import RenderedSigns
+from synthgen.generators.signs.stored import load_studio
 from synthgen.generators.signs.studio import Studio
 from synthgen.sample import Sample
 from synthgen.seeds import digest, rng_for
@@ -25,7 +26,7 @@ VERSION = 1
 
 class GeneratedSigns(BlockStream):
     def __init__(self, training: Training, context: Context) -> None:
-        self.name, self.seed, self.device = context.name, context.seed, context.device
+        self.name, self.seed, self.device, self.training = context.name, context.seed, context.device, training
         inputs = list(context.streams.values())
         self.classes = tuple(dict.fromkeys(name for stream in inputs for name in stream.classes))
         self.symmetry = merged_symmetry(inputs, self.classes)
@@ -41,20 +42,23 @@ class GeneratedSigns(BlockStream):
         self.digest = digest(self.name, checksums_in(self.model))
 
     @cached_property
-    def _studio(self) -> tuple["Generator", Studio, list[int]]:
+    def _loaded(self) -> tuple["Generator", Studio, list[int]]:
         import torch
 
-        from synthgen.generators.dcgan.model import load_model
+        from synthgen.generators.dcgan.networks import Generator
+        from synthgen.generators.gan.tensors import on_device
 
         torch.set_num_threads(1)
-        generator, studio = load_model(self.model, self.classes, self.seed, self.device)
-        return generator, studio, class_cycle(studio.catalogue.weights(self.weights))
+        studio, weights = load_studio(self.model, self.classes, self.training.size, self.seed)
+        generator = Generator(self.training.size, self.training.width).eval().requires_grad_(False)
+        generator.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+        return on_device(generator, self.device), studio, studio.catalogue.cycle(self.weights)
 
     def block(self, indices: range) -> list[Sample]:
-        from synthgen.generators.dcgan.model import generator_inputs
+        from synthgen.generators.dcgan.networks import generator_inputs
         from synthgen.generators.gan.tensors import as_pixels
 
-        generator, studio, cycle = self._studio
+        generator, studio, cycle = self._loaded
         catalogue, rng = studio.catalogue, rng_for(self.seed, self.name, indices.start)
         waiting, samples = {index: cycle[index % len(cycle)] for index in indices}, {}
         for _ in range(ATTEMPTS):

@@ -1,7 +1,6 @@
 """Images and networks on their way to and from torch."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from safetensors.torch import save
 from torch import Tensor
 
+from synthgen.learning.tensors import seeded
 from synthgen.sample import Pixels
 
 Network = TypeVar("Network", bound=torch.nn.Module)
@@ -18,13 +18,9 @@ Network = TypeVar("Network", bound=torch.nn.Module)
 _FITTING_THREADS = 2  # fixed, because their number changes the last bits of the weights
 
 
-@contextmanager
-def starting_fit(rng: np.random.Generator) -> Iterator[None]:
+def starting_fit(rng: np.random.Generator) -> AbstractContextManager[None]:
     """Make a fit's networks inside this, and their first weights depend on `rng` alone."""
-    torch.set_num_threads(_FITTING_THREADS)
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(int(rng.integers(2**32)))
-        yield
+    return seeded(rng, _FITTING_THREADS)
 
 
 def on_device(network: Network, device: str) -> Network:

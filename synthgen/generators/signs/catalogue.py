@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgen.generators.signs.legibility import Reader
+from synthgen.generators.signs.legibility import Reader, Window
 from synthgen.generators.signs.plate import Plate
 from synthgen.generators.signs.printing import Geometry, Style
 from synthgen.generators.signs.shot import Shot
@@ -40,6 +40,7 @@ class Catalogue:
         self.by_class = [np.flatnonzero(self.labels == label).tolist() for label in range(len(classes))]
         self.styles = int(np.clip(_PRINTED_PIXELS // (len(plates) * self.side**2), _FEWEST_STYLES, _MOST_STYLES))
         self._geometries = [Geometry.of(plate) for plate in plates]
+        self._windows = [Window(plate.pixels) for plate in plates]
         self._printed: dict[int, tuple[list[Pixels], Reader]] = {}
 
     def printed(self, style: int) -> tuple[list[Pixels], Reader]:
@@ -49,16 +50,20 @@ class Catalogue:
                 habits.print(plate, geometry) if style % 4 else plate.pixels
                 for plate, geometry in zip(self.plates, self._geometries, strict=True)
             ]
-            self._printed[style] = faces, Reader(faces, self.labels)
+            self._printed[style] = faces, Reader(faces, self._windows, self.labels)
         return self._printed[style]
 
-    def weights(self, given: Mapping[str, int]) -> list[int]:
-        """Each class's share of samples: as given, or else more for those that are hard to tell from others."""
+    def cycle(self, given: Mapping[str, int]) -> list[int]:
+        """Labels in turn, so that any long run of indices has the exact balance.
+
+        A class comes as often as given, or else more often the harder it is to tell from others.
+        """
         crowding = self.printed(0)[1].crowding()
-        return [
+        weights = [
             given.get(name, min(_HEAVIEST, round(2 + 3.3 * math.sqrt(crowding[own].mean())))) if own else 0
             for name, own in zip(self.classes, self.by_class, strict=True)
         ]
+        return [label for turn in range(max(weights)) for label, weight in enumerate(weights) if weight > turn]
 
     def pose(self, label: int, size: int, shot: Shot, rng: np.random.Generator) -> PosedSign:
         choices = self.by_class[label]
@@ -69,8 +74,8 @@ class Catalogue:
     def project(self, plate: int, style: int, pose: NDArray[np.float64], size: int) -> tuple[Floats, Floats]:
         face = self.printed(style)[0][plate]
         layer = cv2.warpPerspective(face, pose, (size, size), borderMode=cv2.BORDER_REPLICATE)
-        colour = cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB) * np.float32(1 / 255)
-        return colour, layer[..., 3] * np.float32(1 / 255)
+        colour = cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB).astype(np.float32) * np.float32(1 / 255)
+        return colour, layer[..., 3].astype(np.float32) * np.float32(1 / 255)
 
     def is_legible(self, crop: Pixels, sign: PosedSign) -> bool:
         return self.printed(sign.style)[1].shows(crop, sign.plate, sign.pose)

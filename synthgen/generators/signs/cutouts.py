@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgen.generators.signs.plate import Plate, resized, squared
+from synthgen.generators.signs.plate import Plate, squared
+from synthgen.images import resized
 from synthgen.sample import Floats, Pixels, Sample, Stream
 from synthgen.seeds import rng_for
 

@@ -1,5 +1,6 @@
 """Whether a finished crop still shows its class."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -17,28 +18,39 @@ _ALIKE = 0.12  # the drop in correlation at which another class counts for about
 _WEAKEST_MATCH = 0.58
 
 
-def _detail(rgb: NDArray[np.generic], inside: Floats) -> Floats:
-    """Local contrast within the outline, which slow changes of light leave alone."""
-    weights = cv2.merge([inside] * 3)
-    image = cv2.transform(rgb.astype(np.float32), _OPPONENT)
-    around = cv2.blur(image * weights, (7, 7)) / (cv2.blur(weights, (7, 7)) + 1e-3)
-    return ((image - around) * weights).ravel()
+class Window:
+    """The inside of a plate's outline, which is the same in every print style."""
+
+    def __init__(self, face: Pixels) -> None:
+        inside = cv2.erode(_small(face)[..., 3], np.ones((3, 3)), borderValue=0) / np.float32(255)
+        self.weights = cv2.merge([inside] * 3)
+        self.weights_around = cv2.blur(self.weights, (7, 7)) + 1e-3
+        self.faintest = _FAINTEST * np.sqrt(inside.sum())
+
+    def detail(self, rgb: Pixels) -> Floats:
+        """Local contrast, which slow changes of light leave alone."""
+        image = cv2.transform(rgb.astype(np.float32), _OPPONENT)
+        around = cv2.blur(image * self.weights, (7, 7)) / self.weights_around
+        return ((image - around) * self.weights).ravel()
+
+
+def _small(image: Pixels) -> Pixels:
+    return cv2.resize(image, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
 
 
 class Reader:
     """A matched filter. It knows where the plate is, and asks which plate fits the pixels there best."""
 
-    def __init__(self, faces: Sequence[Pixels], labels: NDArray[np.int64]) -> None:
-        small = [cv2.resize(face, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for face in faces]
-        self.insides = [cv2.erode(face[..., 3], np.ones((3, 3)), borderValue=0) / np.float32(255) for face in small]
+    def __init__(self, faces: Sequence[Pixels], windows: Sequence[Window], labels: NDArray[np.int64]) -> None:
         details = np.array([
-            [_detail(cv2.GaussianBlur(face[..., :3], (0, 0), blur), inside) for blur in _BLURS]
-            for face, inside in zip(small, self.insides, strict=True)
+            [window.detail(cv2.GaussianBlur(face[..., :3], (0, 0), blur)) for blur in _BLURS]
+            for face, window in zip(map(_small, faces), windows, strict=True)
         ])  # fmt: skip
         self.templates = details / (np.linalg.norm(details, axis=2, keepdims=True) + 1e-6)
-        self.labels = labels
-        # Each plate, then those that it is most easily taken for: a check costs the same however many there are.
-        self.rivals = np.c_[np.arange(len(faces)), (-self._likeness()).argsort(axis=1, kind="stable")[:, :_RIVALS]]
+        self.windows, self.labels = windows, labels
+        # The plates that each is most easily taken for: a check costs the same however many there are.
+        nearest = (-self._likeness()).argsort(axis=1, kind="stable")[:, :_RIVALS]
+        self.rivals = [row[labels[row] != label].tolist() for row, label in zip(nearest, labels, strict=True)]
         scale = len(faces[0]) / (2 * _SIDE)
         self.to_plate = np.array([[scale, 0, (scale - 1) / 2], [0, scale, (scale - 1) / 2], [0, 0, 1]])
 
@@ -58,10 +70,12 @@ class Reader:
         flat = cv2.warpPerspective(
             crop, pose @ self.to_plate, (2 * _SIDE,) * 2, flags=flags, borderMode=cv2.BORDER_REPLICATE
         )
-        detail = _detail(cv2.resize(flat, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), self.insides[plate])
-        strength = float(np.linalg.norm(detail))
-        if strength <= _FAINTEST * np.sqrt(self.insides[plate].sum()):
+        detail = self.windows[plate].detail(_small(flat))
+        strength = math.sqrt(detail @ detail)
+
+        def match(candidate: int) -> float:
+            return max(self.templates[candidate].dot(detail).tolist())
+
+        if strength <= self.windows[plate].faintest or (own := match(plate)) <= _WEAKEST_MATCH * strength:
             return False
-        matches = (self.templates[self.rivals[plate]] @ detail).max(axis=1) / strength
-        best = self.rivals[plate, matches.argmax()]
-        return bool(matches[0] > _WEAKEST_MATCH and self.labels[best] == self.labels[plate])
+        return all(match(rival) <= own for rival in self.rivals[plate])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from synthgen.generators.signs.plate import resized
+from synthgen.images import resized
 from synthgen.sample import Floats, Pixels
 
 _SIDE, _NEIGHBOURS = 32, 6

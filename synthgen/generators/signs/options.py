@@ -12,12 +12,15 @@ from synthgen.fields import Name, by_name, existing_folder
 from synthgen.sample import Stream
 
 BUNDLED = Path(synthgen.__file__).parent / "artwork"
+PDF_ADVICE = "Extract a PDF's pictures into a folder first, as with: pdfimages -png book.pdf artwork/sign"
 
 
 def _bundled_or_folder(value: object, info: ValidationInfo) -> Path:
     bundled = sorted(folder.name for folder in BUNDLED.iterdir() if folder.is_dir())
     if value in bundled:
         return BUNDLED / str(value)
+    if str(value).lower().endswith(".pdf"):
+        raise ValueError(f"should be a folder. {PDF_ADVICE}")
     try:
         return existing_folder(value, info)
     except ValueError as error:
@@ -34,13 +37,18 @@ class RenderSigns(Credited, Flips, StreamOptions):
     essential: ClassVar[str] = "artwork"
 
     artwork: Annotated[Path, BeforeValidator(_bundled_or_folder), by_name]
-    """A folder of <class>/<file>, or the bundled lithuania."""
+    """A folder of <class>/<file> or <class>.<suffix>, or the bundled lithuania. A recipe's classes select from it."""
+    class_map: dict[Name, Name | None] = {}  # noqa: RUF012
+    """New names for the artwork's classes. Equal names merge, null drops, and the key "*" means all others."""
     photos: Name | None = None
     """A stream of real crops. Renders take on its camera's look, and classes without artwork are cut from it."""
     size: Annotated[int, Field(strict=True, ge=32, le=256)] = 64
     """The crops' width and height."""
     weights: dict[Name, Annotated[int, Field(strict=True, ge=1, le=100)]] = {}  # noqa: RUF012
-    """Classes' shares of the samples, in place of the 2 to 10 that their likeness to others gives. Keys are globs."""
+    """Classes' shares of the samples, in place of the 2 to 10 that their likeness to others gives.
+
+    Keys are globs, and a later one wins: {"*": 1} makes all equal.
+    """
 
     def terms(self) -> tuple[str | None, str | None]:
         if self.artwork.parent != BUNDLED:

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
+from synthgen.images import resized
 from synthgen.sample import Pixels
 
 
@@ -21,11 +21,6 @@ class Plate:
 def plate_side(crop_size: int) -> int:
     """Sharp in the largest crop, yet close enough to its size for one warp not to alias."""
     return crop_size * 5 // 4
-
-
-def resized(image: Pixels, side: int) -> Pixels:
-    method = cv2.INTER_AREA if min(image.shape[:2]) >= side else cv2.INTER_CUBIC
-    return cv2.resize(image, (side, side), interpolation=method)
 
 
 def squared(rgba: Pixels, side: int) -> Pixels:

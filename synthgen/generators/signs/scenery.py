@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from synthgen.generators.canvas import fractal
 from synthgen.sample import Floats
 
 SIDE = 96
@@ -14,15 +15,6 @@ _COLOURS = np.array(
     ],
     np.float32,
 )  # fmt: skip
-
-
-def clouds(rng: np.random.Generator, roughness: float, side: int = SIDE) -> Floats:
-    """Fractal noise with mean 0 and deviation 1. A roughness near 1 is all fine grain, near 0.4 soft blobs."""
-    field = np.zeros((side, side), np.float32)
-    for octave, cells in enumerate((3, 6, 12, 24, 48)):
-        grid = rng.standard_normal((cells, cells), np.float32)
-        field += roughness**octave * cv2.resize(grid, (side, side), interpolation=cv2.INTER_CUBIC)
-    return (field - field.mean()) / field.std()
 
 
 def backdrop(rng: np.random.Generator) -> Floats:
@@ -40,9 +32,9 @@ def backdrop(rng: np.random.Generator) -> Floats:
     image[:] = colour()
     for kind in rng.integers(5, size=rng.integers(1, 6)):
         if kind <= 1:  # foliage, with gaps
-            cover = np.clip(clouds(rng, rng.uniform(0.5, 1.3)) * rng.uniform(0.5, 3) + rng.uniform(-1, 2), 0, 1)
-            leaves = colour() * np.exp(clouds(rng, 1.1) * rng.uniform(0.1, 0.6))[..., None]
-            image += (leaves - image) * cover[..., None]
+            cover = np.clip(fractal(rng, rng.uniform(0.5, 1.3), SIDE) * rng.uniform(0.5, 3) + rng.uniform(-1, 2), 0, 1)
+            leaves = colour() * np.exp(fractal(rng, 1.1, SIDE) * rng.uniform(0.1, 0.6))[..., None]
+            image += (leaves - image) * cv2.merge([cover] * 3)
         elif kind == 2:  # branches and wires
             shade = (colour() * rng.uniform(0.2, 1)).tolist()
             for _ in range(rng.integers(2, 16)):
@@ -55,5 +47,5 @@ def backdrop(rng: np.random.Generator) -> Floats:
             cv2.fillPoly(image, [points(4) * 2 - SIDE // 2], colour().tolist())
     grey = image.mean(axis=2, keepdims=True)
     image = grey + (image - grey) * rng.uniform(0.3, 1)
-    image *= np.exp(clouds(rng, rng.uniform(0.5, 1.4)) * 0.6 * rng.random() ** 1.5)[..., None]
+    image *= np.exp(fractal(rng, rng.uniform(0.5, 1.4), SIDE) * 0.6 * rng.random() ** 1.5)[..., None]
     return cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, 0.9)).astype(np.float32)

@@ -6,8 +6,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from synthgen.generators.canvas import fractal
 from synthgen.generators.signs.catalogue import Catalogue, PosedSign
-from synthgen.generators.signs.scenery import SIDE, backdrop, clouds
+from synthgen.generators.signs.scenery import SIDE, backdrop
 from synthgen.generators.signs.shot import past
 from synthgen.sample import Floats
 from synthgen.seeds import rng_for
@@ -19,7 +20,7 @@ _DULLER_RED = np.array([[-1, 1, 0], [0, 0, 0], [0, 0, 0]], np.float32)
 _IDENTITY = np.eye(3, dtype=np.float32)
 
 
-def blend(under: Floats, over: Floats, alpha: Floats) -> Floats:
+def _blend(under: Floats, over: Floats, alpha: Floats) -> Floats:
     return under + (over - under) * cv2.merge([alpha] * 3)
 
 
@@ -27,8 +28,8 @@ class Stage:
     def __init__(self, catalogue: Catalogue, size: int) -> None:
         rng = rng_for(catalogue.seed, "stage")
         self.catalogue, self.size = catalogue, size
-        self.soft_fields = [clouds(rng, rng.uniform(0.2, 0.6)) for _ in range(_FIELDS)]
-        self.rough_fields = [clouds(rng, rng.uniform(0.6, 1.2)) for _ in range(_FIELDS)]
+        self.soft_fields = [fractal(rng, rng.uniform(0.2, 0.6), SIDE) for _ in range(_FIELDS)]
+        self.rough_fields = [fractal(rng, rng.uniform(0.6, 1.2), SIDE) for _ in range(_FIELDS)]
 
     @cached_property
     def backdrops(self) -> list[Floats]:
@@ -37,7 +38,7 @@ class Stage:
 
     def layer(self, sign: PosedSign, rng: np.random.Generator) -> Floats:
         """The weathered sign alone, as RGBA."""
-        return np.dstack([self.weathered(sign, rng), sign.alpha])
+        return cv2.merge([self.weathered(sign, rng), sign.alpha])
 
     def scene(self, sign: PosedSign, rng: np.random.Generator) -> Floats:
         """Brightness as a display shows it, with a well-lit white at 1 and no upper limit."""
@@ -53,7 +54,7 @@ class Stage:
             face *= cv2.merge([np.exp(edge * rng.uniform(0.1, 0.55))] * 3)
         if glare < 0.1:
             face += cv2.merge([np.maximum(self._window(self.soft_fields, rng) - 0.3, 0) * rng.uniform(0.1, 0.5)] * 3)
-        image = blend(behind, face, sign.alpha)
+        image = _blend(behind, face, sign.alpha)
         if hidden < 0.08:  # a branch or a post in front
             ends = rng.uniform(-0.1, 1.1, 2) * self.size
             width = int(self.size * rng.uniform(0.02, 0.1)) + 1
@@ -73,7 +74,7 @@ class Stage:
         if dirt < 0.18:
             patches = np.clip(self._window(self.rough_fields, rng) * 0.4 + rng.uniform(-0.5, 0.2), 0, 1)
             cover = patches * rng.uniform(0.3, 0.9)
-            face = blend(face, np.full_like(face, rng.uniform(0.15, 0.9)), cover)
+            face = _blend(face, np.full_like(face, rng.uniform(0.15, 0.9)), cover)
         for _ in range(int(rng.integers(1, 4)) if stickers < 0.12 else 0):
             box = (
                 (rng.uniform(0.25, 0.75, 2) * self.size).tolist(),
@@ -114,5 +115,5 @@ class Stage:
             if chance < 0.12:
                 pose = sign.pose @ np.array([[1, 0, 0], [0, 1, direction * side * (1 + 0.08 * width)], [0, 0, 1]])
                 other = int(rng.integers(len(self.catalogue.plates)))
-                behind = blend(behind, *self.catalogue.project(other, sign.style, pose, self.size))
+                behind = _blend(behind, *self.catalogue.project(other, sign.style, pose, self.size))
         return behind
