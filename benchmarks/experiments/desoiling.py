@@ -1,6 +1,6 @@
 """Fit a desoiler on one folder of frames, and measure its gain in PSNR on another's.
 
-    python benchmarks/desoiling.py TRAIN_IMAGES TEST_IMAGES OUT [--set KEY=VALUE]...
+    python benchmarks/experiments/desoiling.py TRAIN_IMAGES TEST_IMAGES OUT [--set KEY=VALUE]...
 
 The settings go to the recipe below, as in --set preset=draft. OUT gets a picture of results.
 """

@@ -1,6 +1,6 @@
 """The reference detector's AP on real frames, after learned placement, random placement and none.
 
-    python benchmarks/placed_signs.py SOURCE [--folds N] [OPTIONS OF synthgen evaluate]
+    python benchmarks/experiments/placed_signs.py SOURCE [--folds N] [OPTIONS OF synthgen evaluate]
 
 SOURCE is a YOLO folder with images/, labels/ and a file of names. Each fold fits and trains on the other folds alone.
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-RECIPE = Path(__file__).parents[1] / "recipes" / "place_signs.yaml"
+RECIPE = Path(__file__).parents[2] / "recipes" / "place_signs.yaml"
 ARMS = {"none": "roads", "random": "scattered", "learned": "signposted"}
 
 

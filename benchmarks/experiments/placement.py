@@ -1,20 +1,16 @@
 """Measure placed people on frames that the model was not fitted on.
 
-    python benchmarks/placement.py {ground,seams,detector,speed} SOURCE HELD_OUT CLASSES [--ignore ID] [--where W]
+    python benchmarks/experiments/placement.py {ground,seams,detector} SOURCE HELD_OUT CLASSES [--ignore ID] [--where W]
 
 SOURCE and HELD_OUT each hold images/ and masks/, and CLASSES is a file of class names.
     ground    the share that stands on road or pavement, and height against row, beside real people's
     seams     how well a classifier tells inserts from real people by the pixels across their outline
     detector  how often DETR finds them, beside real people of the same heights (needs transformers)
-    speed     the wall-clock time of recipes/place_pedestrians.yaml on SOURCE, with and without its fit
 """
 
 import argparse
-import os
-import resource
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,9 +25,7 @@ from synthgen.generators.place.regions import Box
 from synthgen.generators.place.scene import is_ground
 from synthgen.generators.streets import Role, role_of, role_table
 from synthgen.images import read_image
-from synthgen.store.index import read_index
 
-RECIPE = Path(__file__).parents[1] / "recipes" / "place_pedestrians.yaml"
 HEIGHTS = (20, 30, 45, 70, 1000)  # the edges of the groups in which people count as the same size
 
 
@@ -153,23 +147,8 @@ def detector(args: argparse.Namespace, scratch: Path) -> None:
     print(f"inserts are found {is_found[is_inserted == 1].sum() / expected:.0%} as often as real people of their size")
 
 
-def speed(args: argparse.Namespace, scratch: Path) -> None:
-    os.environ["XDG_CACHE_HOME"] = str(scratch)  # so that no earlier fit is reused
-    (recipe := scratch / RECIPE.name).write_bytes(RECIPE.read_bytes())
-    values = {"source": args.source, "classes": args.classes, "ignore": args.ignore or "null"}
-    settings = [word for name, value in values.items() for word in ("--set", f"{name}={value}")]
-    for name in ("fitting", "fitted"):
-        started, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(
-            ["synthgen", "build", recipe, *settings, "--out", scratch / name], check=True, capture_output=True
-        )
-        seconds, cpu = time.perf_counter() - started, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
-        count = read_index(scratch / name).splits["train"].count
-        print(f"{name}: {count:,} frames in {seconds:.1f} s ({cpu:.1f} s of CPU), {count / seconds:.0f} a second")
-
-
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (ground, seams, detector, speed)}
+    measures = {measure.__name__: measure for measure in (ground, seams, detector)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("measure", choices=measures)
     for name in ("source", "held_out", "classes"):

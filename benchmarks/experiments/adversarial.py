@@ -1,6 +1,6 @@
 """Read an adversarial dataset back from its shards, and ask the attacked reference classifier about each stream.
 
-    python benchmarks/adversarial.py DATASET MODEL_FOLDER [--sheet FILE.png]
+    python benchmarks/experiments/adversarial.py DATASET MODEL_FOLDER [--sheet FILE.png]
 
 Each column resizes the stored image to the model's input in another way, and the last saves it as JPEG first.
 """

@@ -1,6 +1,6 @@
 """Measures what the sensor faults did to a KITTI folder's frames, on samples read back from the shards.
 
-python benchmarks/sensors.py KITTI [--plot FILE.png]
+python benchmarks/experiments/sensors.py KITTI [--plot FILE.png]
 """
 
 import argparse
@@ -19,7 +19,7 @@ from synthgen.generators.faults.beams import beams_of
 from synthgen.lidar import in_camera, points_in_image
 from synthgen.sample import Lidar
 
-RECIPE = Path(__file__).resolve().parents[1] / "recipes" / "kitti_robustness.yaml"
+RECIPE = Path(__file__).resolve().parents[2] / "recipes" / "kitti_robustness.yaml"
 MIRRORED = "[{RandomHorizontalFlip: {p: 1}}, {RandomCrop: {size: [352, 1216]}}, {Resize: {size: [300, 1000]}}]"
 UNIT_BOX = np.mgrid[-0.5:0.6, -1:0.1, -0.5:0.6].reshape(3, -1).T  # along the length, down, along the width
 

@@ -1,6 +1,6 @@
 """How much mIoU a segmenter loses to dirt, trained with and without recipes/soiled_lens.yaml.
 
-    python benchmarks/soiling.py TRAIN_SCENES TEST_SCENES CLASSES OUT [--ignore ID] [--seeds N] [--steps N]
+    python benchmarks/experiments/soiling.py TRAIN_SCENES TEST_SCENES CLASSES OUT [--ignore ID] [--seeds N] [--steps N]
 
 Both sides have the recipe's augmentations and as many samples: the baseline is the recipe with a cover of 0.
 """
@@ -22,7 +22,7 @@ os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"
 
 import albumentations as peer
 
-RECIPE = Path(__file__).parents[1] / "recipes" / "soiled_lens.yaml"
+RECIPE = Path(__file__).parents[2] / "recipes" / "soiled_lens.yaml"
 SIDES = {"without": ["generators.soiled.cover=0"], "with": []}
 UNSEEN = {
     "`Spatter`, mud": peer.Spatter(mode="mud", p=1),

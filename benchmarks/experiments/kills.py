@@ -1,6 +1,6 @@
 """Stop a small build at random moments, and compare what it ends in with an unbroken build.
 
-    python benchmarks/kills.py [--kills 50] [--fit] [--versioned]
+    python benchmarks/experiments/kills.py [--kills 50] [--fit] [--versioned]
 
 Each round replaces an earlier version, and is stopped again and again until one run gets through. After every stop, the
 folder must hold the whole of the earlier version or the whole of the new one.

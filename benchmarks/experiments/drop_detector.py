@@ -1,6 +1,6 @@
 """Train a detector of dirt on synthetic droplets alone, and mark what it finds in photos of real ones.
 
-    python benchmarks/drop_detector.py CLEAN_IMAGES REAL_IMAGES OUT [--steps N]
+    python benchmarks/experiments/drop_detector.py CLEAN_IMAGES REAL_IMAGES OUT [--steps N]
 
 OUT gets each real photo with the marks outlined. The photos have no labels, so look at them.
 """
