@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from synthgen.encoding import encode_image, encode_map
 from synthgen.errors import InputError
 from synthgen.files import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from synthgen.sample import Pixels
@@ -52,9 +53,7 @@ def read_image(path: Path | str, mode: str = "RGB", content: bytes | None = None
 
 def encoded(pixels: Pixels, image_format: str) -> bytes:
     """As "png", or as "jpg" that loses as little as JPEG can."""
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, "PNG" if image_format == "png" else "JPEG", quality=100, subsampling=0)
-    return file.getvalue()
+    return encode_map(pixels) if pixels.ndim == 2 else encode_image(pixels, image_format)
 
 
 def resized(image: Pixels, side: int) -> Pixels:

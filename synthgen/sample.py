@@ -85,7 +85,19 @@ class Objects:
 def relabelled_mask(mask: Pixels, ids: Sequence[int | None]) -> Pixels:
     """With `ids[label]` for each label, and IGNORE where that is None."""
     table = [IGNORE if new is None else new for new in ids] + [IGNORE] * (256 - len(ids))
-    return np.array(table, np.uint8).take(mask)
+    return np.frombuffer(bytearray(mask.data).translate(bytes(table)), np.uint8).reshape(mask.shape)
+
+
+_BYTES = bytes(range(256))
+
+
+def _values_in(mask: Pixels) -> set[int]:
+    """A mask is mostly long runs, so only the groups of eight pixels that differ from the last group are counted."""
+    ids = mask.ravel()
+    groups = ids[: len(ids) // 8 * 8].view(np.uint64)
+    changes = groups[1:].compress(groups[1:] != groups[:-1])
+    absent = _BYTES.translate(None, b"".join([ids[:8].data, changes.data, ids[-8:].data]))
+    return set(_BYTES.translate(None, absent))
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,8 +132,7 @@ class Sample:
         """The classes that any of its labels name."""
         shown = set() if self.label is None else {self.label}
         if self.mask is not None:
-            ids = self.mask.ravel()  # mostly long runs, so only their starts need counting
-            shown |= {int(ids[0]), *ids[1:][ids[1:] != ids[:-1]].tobytes()} - {IGNORE}
+            shown |= _values_in(self.mask) - {IGNORE}
         if self.objects is not None:
             shown.update(self.objects.labels.tolist())
         return shown

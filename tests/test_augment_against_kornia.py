@@ -1,13 +1,16 @@
 """Fused operations give kornia's pixels for kornia's parameters, and draw parameters as kornia does."""
 
+import io
+
 import kornia.augmentation
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from test_augment_helpers import EXAMPLES, NO_SYMMETRY, always, augment, parsed, photo
 
 from synthgen.augment.batch import Batch
-from synthgen.augment.fused import FUSED
+from synthgen.augment.fused import FUSED, lights
 from synthgen.sample import Sample
 
 HALF_PIXEL = {"align_corners": False}
@@ -39,16 +42,33 @@ VARIANTS = [
     ("RandomGaussianBlur", {"border_type": "constant"}),
     ("RandomBoxBlur", {"kernel_size": [3, 7], "normalized": False, "border_type": "replicate"}),
     ("RandomMotionBlur", {"kernel_size": [4, 10], "resample": "bilinear", "border_type": "reflect"}),
+    ("RandomMedianBlur", {"kernel_size": [7, 7]}),
+    ("RandomMedianBlur", {"kernel_size": [3, 5]}),
+    ("RandomSharpness", {"sharpness": [1, 3]}),
+    ("RandomPosterize", {"bits": [0, 2]}),
+    ("RandomPosterize", {"bits": [2.2, 5.7]}),
+    ("RandomChannelDropout", {"num_drop_channels": 2, "fill_value": 0.3}),
+    ("RandomPlanckianJitter", {"mode": "CIED", "select_from": [0, 7, 22]}),
+    ("RandomElasticTransform", {"kernel_size": [9, 31], "sigma": [3, 9], "alpha": [1, 3], "align_corners": True}),
+    ("RandomElasticTransform", {"padding_mode": "reflection", "resample": "nearest"}),
+    ("RandomGridDistortion", {"normalized": False, "padding_mode": "zeros", "align_corners": False}),
+    ("RandomThinPlateSpline", {"align_corners": True, "padding_mode": "border"}),
+    ("RandomJigsaw", {"grid": [2, 4]}),
 ]
 RESIZING = ("Resize", "LongestMaxSize", "SmallestMaxSize", "RandomResizedCrop")
-CASES = [(name, HALF_PIXEL if name in RESIZING else {}) for name in FUSED if name != "RandomGaussianNoise"] + VARIANTS
+# kornia's parameters for these are whole fields, so their results are compared as distributions.
+BY_RESULT = [*lights.FUSED, "RandomSaltAndPepperNoise"]
+APART = [*BY_RESULT, "RandomGaussianNoise", "RandomJPEG", "RandomClahe"]
+CASES = [(name, HALF_PIXEL if name in RESIZING else {}) for name in FUSED if name not in APART] + VARIANTS
 
 
 def kornia_module(name, changes):
     """Built from the arguments as a recipe gives them, so that synthgen's reading of them is tested too."""
     given = {key: tuple(v) if isinstance(v, list) else v for key, v in (EXAMPLES.get(name, {}) | changes).items()}
-    if "rgb_weights" in given:
-        given["rgb_weights"] = torch.tensor(given["rgb_weights"])
+    for key in given if name == "RandomFisheye" else given.keys() & {"rgb_weights"}:
+        given[key] = torch.tensor(given[key])
+    if "select_from" in given:
+        given["select_from"] = list(given["select_from"])
     return getattr(kornia.augmentation, name)(**given, **({} if name == "PadTo" else {"p": 1.0}))
 
 
@@ -57,17 +77,19 @@ def our_arguments(name, changes):
 
 
 def in_our_terms(name, changes, parameters, sizes):
-    theirs = {key: value.numpy() for key, value in parameters.items()}
+    theirs = {key: value.numpy() for key, value in parameters.items() if key != "forward_input_shape"}
     theirs = {key: value.astype(float) if value.dtype.kind == "f" else value for key, value in theirs.items()}
-    if "src" in theirs:
+    if "src" in theirs and name != "RandomThinPlateSpline":
         first, last = theirs["src"][:, 0], theirs["src"][:, 2]
         padding = theirs.get("padding_size", np.zeros((1, 4)))[:, ::2]
         theirs["window"] = np.concatenate([first - padding, last - first + 1], axis=1).astype(int)
     if name == "RandomErasing":
         theirs["window"] = np.stack([theirs[key] for key in ("xs", "ys", "widths", "heights")], axis=1).astype(int)
+    if name == "RandomFisheye":
+        theirs = {key: value.ravel() for key, value in theirs.items()}
     if name == "PadTo":  # draws nothing
         theirs = FUSED[name].draw(our_arguments(name, changes), sizes, None)
-    if name == "ColorJitter":
+    if name in ("ColorJitter", "ColorJiggle"):
         theirs["order"] = np.tile(changes.get("order", theirs["order"]), (len(sizes), 1))
     return theirs
 
@@ -136,16 +158,47 @@ def largest_gap(first, second):
 
 @pytest.mark.parametrize(("name", "changes"), CASES)
 def test_parameters_are_distributed_as_kornias(name, changes):
-    sizes = np.tile([48, 64], (4000, 1))
+    size = (2, 3) if name == "RandomElasticTransform" else (48, 64)  # it draws for every pixel
+    sizes = np.tile(size, (4000, 1))
     torch.manual_seed(0)
-    parameters = kornia_module(name, changes).forward_parameters(torch.Size((len(sizes), 3, 48, 64)))
+    parameters = kornia_module(name, changes).forward_parameters(torch.Size((len(sizes), 3, *size)))
     theirs = in_our_terms(name, changes, parameters, sizes)
     ours = FUSED[name].draw(our_arguments(name, changes), sizes, np.random.default_rng(0))
     for key in ours.keys() - {"order", "ksize_factor"}:  # kornia draws these two once a batch
-        columns = [drawn[key].reshape(len(sizes), -1).T for drawn in (ours, theirs)]
+        columns = [np.reshape(drawn[key], (len(sizes), -1)).T for drawn in (ours, theirs)]
         # The last column less the first shows whether they are drawn together, as an even scale is.
         for pair in zip(*([*table, table[-1] - table[0]] for table in columns), strict=True):
             assert largest_gap(*pair) < 0.05, key
+
+
+@pytest.mark.parametrize("name", BY_RESULT)
+def test_results_are_distributed_as_kornias(name):
+    images = [np.full((9, 12, 3), 100, np.uint8)] * 3000
+    torch.manual_seed(0)
+    theirs = (255 * kornia_module(name, {})(as_tensor(images))).round().permute(0, 2, 3, 1).numpy()
+    ours = np.stack([sample.image for sample in augment([always(name)], list(map(Sample, images)))]).astype(float)
+    assert (ours == ours[..., :1]).all()
+
+    def features(images):
+        red = images[..., 0]
+        return red[:, 0, 0], red[:, 4, 6], red[:, 8, 2] - red[:, 0, 2], (red > 100).sum((1, 2)), (red < 100).sum((1, 2))
+
+    assert max(map(largest_gap, features(ours), features(theirs))) < 0.05
+
+
+@pytest.mark.parametrize("changes", [{}, {"clip_limit": [1, 4], "grid_size": [3, 7]}])
+def test_clahe_is_close(changes):
+    """OpenCV blends neighbouring tiles half a pixel off, which shows only where tiles are tiny."""
+    difference = differences([("RandomClahe", changes)], [photo(360, 480, seed) for seed in range(3)])
+    assert difference.mean() < 1.5
+    assert difference.max() < 6
+
+
+def test_jpeg_is_the_real_codec_and_close_to_kornias_imitation():
+    assert differences([("RandomJPEG", {"jpeg_quality": [30, 90]})], [photo(seed=s) for s in range(8)]).mean() < 3
+    [sample] = augment([always("RandomJPEG", jpeg_quality=[20, 20])], [Sample(photo())])
+    Image.fromarray(photo()).save(file := io.BytesIO(), "JPEG", quality=20)
+    assert np.abs(sample.image - np.array(Image.open(file), float)).max() <= 1
 
 
 def test_orders_and_blur_lengths_are_drawn_for_each_sample():

@@ -7,7 +7,7 @@ import pytest
 import torch
 from test_augment_helpers import always, augment, photo, scene
 
-from synthgen.augment.catalogue import OPERATIONS
+from synthgen.augment.catalogue import BENDING, OPERATIONS
 from synthgen.augment.fused import FUSED
 from synthgen.errors import InputError
 from synthgen.sample import Sample
@@ -39,13 +39,13 @@ def test_copies_that_share_a_resize_stay_apart(name):
 
 
 def test_fused_and_kornia_steps_keep_their_order():
-    drop_all = always("RandomChannelDropout", num_drop_channels=3, fill_value=0.2)
+    blacken = always("RandomPlasmaShadow", shade_intensity=[-1, -1], shade_quantity=[1, 1])
     shift = always("RandomTranslate", translate_x=[0.5, 0.5], translate_y=None)
     invert = always("RandomInvert")
     for steps, (left, right) in [
-        ([invert, shift, drop_all], (51, 51)),
-        ([drop_all, invert, shift], (0, 204)),
-        ([drop_all, shift, invert], (255, 204)),
+        ([invert, shift, blacken], (0, 0)),
+        ([blacken, invert, shift], (0, 255)),
+        ([blacken, shift, invert], (255, 255)),
     ]:
         [sample] = augment(steps, [Sample(photo())])
         assert (sample.image[20, 10, 0], sample.image[20, 50, 0]) == (left, right)
@@ -67,12 +67,13 @@ def test_empty_batches_and_pipelines():
     assert np.array_equal(sample.objects.boxes, scene().objects.boxes)
 
 
-@pytest.mark.parametrize("name", sorted(FUSED.keys() - {"CenterCrop", "RandomCrop"}))
+@pytest.mark.parametrize("name", sorted(FUSED.keys() - {"CenterCrop", "RandomCrop", "RandomJigsaw"}))
 def test_fused_operations_take_tiny_images(name):
-    samples = [scene(*size, box=(0, 0, 1, 1)) for size in ((1, 1), (1, 9), (9, 1), (2, 2), (3, 4))]
+    sizes = (1, 1), (1, 9), (9, 1), (2, 2), (3, 4)
+    samples = [scene(*size, box=(0, 0, 1, 1), with_box=name not in BENDING) for size in sizes]
     for sample in augment([always(name), always(name)], samples):
         assert sample.image.shape == (*sample.mask.shape, 3)
-        assert np.isfinite(sample.objects.boxes).all()
+        assert name in BENDING or np.isfinite(sample.objects.boxes).all()
 
 
 @pytest.mark.parametrize(

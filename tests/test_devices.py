@@ -29,7 +29,7 @@ SIGNS = """
     splits:
       train: [{from: "${stream}", count: 64, augment: camera}]
 """
-IN_KORNIA = "augmentations.camera=[{RandomSharpness: {}}]"
+IN_KORNIA = "augmentations.camera=[{RandomPlasmaShadow: {}}]"
 
 
 @pytest.fixture
@@ -120,11 +120,13 @@ def test_pixels_stay_on_the_device_between_kornia_s_operations(monkeypatch):
     monkeypatch.setattr(
         KorniaOperation, "_pixels", lambda self, d: uploads.append(d.on_device is None) or pixels(self, d)
     )
-    steps = [always(name) for name in ("RandomSharpness", "RandomPosterize", "RandomInvert", "RandomEqualize")]
+    steps = [
+        always(name) for name in ("RandomPlasmaShadow", "RandomPlasmaContrast", "RandomInvert", "RandomPlasmaShadow")
+    ]
     augment(steps, [Sample(photo())])
     assert uploads == [True, False, True]
 
 
-@pytest.mark.parametrize("name", sorted(OPERATIONS.keys() - FUSED.keys() - {"RandomJigsaw"}))
+@pytest.mark.parametrize("name", sorted(OPERATIONS.keys() - FUSED.keys()))
 def test_no_operation_in_kornia_changes_an_image_s_size(name):
     assert augment([always(name)], [Sample(photo(37, 51))])[0].image.shape == (37, 51, 3)

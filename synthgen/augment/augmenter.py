@@ -6,7 +6,6 @@ from copy import deepcopy
 import numpy as np
 
 from synthgen.augment.batch import Batch, Rows
-from synthgen.augment.catalogue import BENDING
 from synthgen.augment.draft import UnfitImageError
 from synthgen.augment.fused import FUSED
 from synthgen.augment.pipeline import OneOf, Operation, Pipeline, Step
@@ -67,7 +66,5 @@ class Augmenter:
         from synthgen.augment.in_kornia import KorniaOperation  # torch takes seconds to import
 
         drafts, batch.has_left = batch.settled(rows), True
-        if operation.name in BENDING and any(draft.outlines for draft in drafts):
-            raise UnfitImageError("boxes cannot follow it.")
         KorniaOperation(operation, self._device)(drafts, rng)
         return rows

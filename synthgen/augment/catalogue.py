@@ -231,7 +231,7 @@ OPERATIONS: dict[str, Signature] = {
     "RandomJPEG": _takes(1, jpeg_quality=(spread(50, Number(1, 100)), 50)),
 }
 
-# No matrix describes these, so masks follow a traced map of where each pixel came from, and boxes cannot follow.
+# No matrix describes these, so boxes cannot follow them.
 BENDING = frozenset(
     {"RandomElasticTransform", "RandomFisheye", "RandomGridDistortion", "RandomThinPlateSpline", "RandomJigsaw"}
 )

@@ -50,6 +50,12 @@ class Draft:
         """A `dst` for OpenCV: the image itself if it may be overwritten, which saves faulting in fresh memory."""
         return self.image if self.owns_image else None
 
+    def own_image(self) -> Pixels:
+        """The image, to be changed in place."""
+        if not self.owns_image:
+            self.take(self.image.copy())
+        return self.image
+
     def take(self, fresh_image: object) -> None:
         """Makes an image that nothing else refers to the current one."""
         self.image = fresh_image  # type: ignore[assignment]  # OpenCV's stubs lose the dtype

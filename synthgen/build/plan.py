@@ -13,7 +13,7 @@ from synthgen.sample import ENTRY_STRIDE, Stream
 from synthgen.seeds import rng_for
 
 _DEFAULT_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 8, 100, 10_000
-_DISTINCT_IMAGES = 128  # that a shard should hold of a source, so that any stretch of it looks like the split
+_DISTINCT_IMAGES = 100  # that a shard should hold of a source, so that any stretch of it looks like the split
 
 
 @dataclass(frozen=True)

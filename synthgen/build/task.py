@@ -11,18 +11,19 @@ import numpy as np
 
 from synthgen.augment.augmenter import Augmenter
 from synthgen.build.plan import Part, ShardTask
-from synthgen.build.receipts import Receipt, Tally, appearing_whole, kept_receipt
+from synthgen.build.receipts import Receipt, Tally, kept_receipt
+from synthgen.build.spool import Spool
 from synthgen.component import Advance
+from synthgen.encoding import USUAL_QUALITY
+from synthgen.files import appearing_whole
 from synthgen.recipe.model import Entry, Recipe
 from synthgen.sample import Sample, Stream, relabelled_mask
 from synthgen.seeds import rng_for
 from synthgen.store.index import Shard
 from synthgen.store.json_fields import JsonFields
-from synthgen.store.pixels import USUAL_QUALITY
 from synthgen.store.shard import encode, object_facts, tar_record, write_shard
 
 _BATCH_SAMPLES, _BATCH_PIXELS = 256, 2_500_000
-_SPOOL_BYTES = 96 << 20  # a larger shard waits for its shuffle on disk
 
 
 @dataclass(frozen=True)
@@ -47,34 +48,24 @@ class Job:
         tally, json_fields, output = Tally(), JsonFields(), self.recipe.output
         rng = rng_for(self.recipe.seed, "shard", task.split, task.number)
         places = rng.permutation(task.count).tolist()
-        spans = [(0, 0)] * task.count
-        with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(self.folder)) as spool:
-            offset = 0
+        with tempfile.TemporaryFile(dir=self.folder) as overflow:
+            spool = Spool(task.count, overflow)
             for part in task.parts:
                 for batch in self._batches(self.streams[task.split][part.entry.stream], part, rng):
-                    records = []
                     for sample in batch:
                         facts = self._facts(sample, part.entry)
                         json_fields.add(facts)
                         members = encode(sample, facts, output.image, output.quality)
                         place = places.pop()
-                        records.append(tar_record(b"%s-%09d" % (task.split.encode(), task.first_key + place), members))
-                        spans[place] = offset, len(records[-1])
-                        offset += len(records[-1])
-                    spool.write(b"".join(records))
+                        key = b"%s-%09d" % (task.split.encode(), task.first_key + place)
+                        spool.put(place, tar_record(key, members))
                     tally.members = [extension.decode() for extension, _ in members]
                     tally.streams[part.entry.stream] += len(batch)
                     tally.classes.update(label for sample in batch for label in sample.shown())
                     tally.unchanged.update(str(why) for sample in batch if (why := sample.provenance.get("unchanged")))
                     advance(len(batch))
-
-            def shuffled() -> Iterator[bytes]:
-                for start, length in spans:
-                    spool.seek(start)
-                    yield spool.read(length)
-
             with appearing_whole(self.folder / task.file) as path:
-                sha256, size = write_shard(path, shuffled()), path.stat().st_size
+                sha256, size = write_shard(path, spool), path.stat().st_size
         tally.json_fields = json_fields.types
         return Receipt(Shard(file=task.file, split=task.split, count=task.count, bytes=size, sha256=sha256), tally)
 

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from synthgen.encoding import encode_image, encode_map
 from synthgen.errors import InputError
 from synthgen.lidar import calibration_text, parse_calibration
 from synthgen.sample import OPAQUE, Floats, Lidar, Pixels
 from synthgen.store.members import DEPTH_STEPS
-from synthgen.store.pixels import decode_ids, decode_image, encode_ids, encode_image
+from synthgen.store.pixels import decode_ids, decode_image
 
 
 class Codec(NamedTuple):
@@ -29,7 +30,7 @@ def _decode_soiling(content: bytes) -> Pixels:
 
 def _encode_depth(depth: Floats, *_: object) -> list[bytes]:
     steps = np.rint(depth.clip(0, np.iinfo(np.uint16).max / DEPTH_STEPS) * DEPTH_STEPS)
-    return [encode_ids(steps.astype(np.uint16))]
+    return [encode_map(steps.astype(np.uint16))]
 
 
 def decode_depth(content: bytes, steps: float = DEPTH_STEPS) -> Floats:
@@ -64,7 +65,7 @@ def _decode_lidar(scan: bytes, calibration: bytes) -> Lidar:
 
 
 CODECS = {
-    "soiling": Codec(lambda soiling, *_: [encode_ids(soiling)], _decode_soiling),
+    "soiling": Codec(lambda soiling, *_: [encode_map(soiling)], _decode_soiling),
     "clean": Codec(lambda *arguments: [encode_image(*arguments)], decode_image),
     "depth": Codec(_encode_depth, decode_depth),
     "lidar": Codec(_encode_lidar, _decode_lidar),

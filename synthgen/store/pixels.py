@@ -1,4 +1,4 @@
-"""Pixels to a member, and back. OpenCV decodes images faster, and Pillow masks."""
+"""A member to pixels. OpenCV decodes images faster, and Pillow masks."""
 
 import io
 from typing import Any
@@ -8,22 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from synthgen.encoding import encode_image as encode_image
 from synthgen.sample import Pixels
-
-USUAL_QUALITY = 95  # above it, JPEG keeps colour at full resolution
-
-_MASK_PNG = (cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_UP, cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_RLE)
-
-
-def encode_image(image: Pixels, image_format: str, quality: int) -> bytes:
-    settings = [cv2.IMWRITE_JPEG_QUALITY, quality] if image_format == "jpg" else []
-    if settings and quality > USUAL_QUALITY:
-        settings += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]
-    return cv2.imencode(f".{image_format}", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), settings)[1].tobytes()
-
-
-def encode_ids(ids: NDArray[Any]) -> bytes:
-    return cv2.imencode(".png", ids, _MASK_PNG)[1].tobytes()
 
 
 def decode_image(content: bytes) -> Pixels:

@@ -1,19 +1,19 @@
-"""Samples to the members of a WebDataset tar, and back."""
+"""Samples to the members of a WebDataset tar."""
 
 import hashlib
 import itertools
 import tarfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import orjson
 
+from synthgen.encoding import encode_image, encode_map
 from synthgen.sample import ATTRIBUTES, Instances, Objects, Sample
 from synthgen.store.further import CODECS
 from synthgen.store.members import FURTHER
-from synthgen.store.pixels import encode_ids, encode_image
 
 Members = Sequence[tuple[bytes, bytes]]  # (extension, content)
 
@@ -29,9 +29,9 @@ def encode(sample: Sample, facts: Mapping[str, Any], image_format: str, quality:
     if sample.label is not None:
         members.append((b"cls", b"%d" % sample.label))
     if sample.mask is not None:
-        members.append((b"mask.png", encode_ids(sample.mask)))
+        members.append((b"mask.png", encode_map(sample.mask)))
     if sample.objects is not None and sample.objects.instances is not None:
-        members.append((b"instances.png", encode_ids(sample.objects.instances)))
+        members.append((b"instances.png", encode_map(sample.objects.instances)))
     for label in FURTHER:
         if (value := getattr(sample, label)) is not None:
             names = [name.format(image_format).encode() for name in FURTHER[label].extensions]
@@ -80,10 +80,3 @@ def write_shard(path: Path, records: Iterable[bytes]) -> str:
             sha.update(record)
             file.write(record)
     return sha.hexdigest()
-
-
-def read_shard(path: Path) -> Iterator[dict[str, bytes]]:
-    """Each sample's members by extension, undecoded."""
-    with tarfile.open(path, "r:") as tar:
-        for _, members in itertools.groupby(tar, lambda member: member.name.partition(".")[0]):
-            yield {m.name.partition(".")[2]: file.read() for m in members if (file := tar.extractfile(m))}

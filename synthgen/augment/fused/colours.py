@@ -1,14 +1,13 @@
 """Colour changes. Most are 4 x 4 matrices on (red, green, blue, 1), which the batch multiplies together."""
 
-import cv2
 import numpy as np
 
 from synthgen.augment.batch import Batch, Rows
 from synthgen.augment.fused.operation import Fused, Parameters, uniform
+from synthgen.augment.fused.wheel import with_hue_shift, with_saturation
 from synthgen.augment.outlines import Reals
 from synthgen.augment.pipeline import Arguments
 from synthgen.augment.resampling import Ints
-from synthgen.sample import Pixels
 
 LUMA = np.array([0.299, 0.587, 0.114])
 IDENTITY = np.eye(3)
@@ -20,42 +19,30 @@ JITTER_STEPS = ("brightness", "contrast", "saturation", "hue")  # as kornia numb
 CONTRAST, HUE = JITTER_STEPS.index("contrast"), JITTER_STEPS.index("hue")
 
 
-def _matrices(weights: Reals, offsets: Reals | float = 0.0, *, count: int) -> Reals:
+def colour_matrices(weights: Reals, offsets: Reals | float = 0.0, *, count: int) -> Reals:
     matrices = np.zeros((count, 4, 4))
     matrices[:, :3, :3], matrices[:, :3, 3], matrices[:, 3, 3] = weights, offsets, 1
     return matrices
 
 
 def _scalings(factors: Reals) -> Reals:
-    return _matrices(factors[:, None, None] * IDENTITY, count=len(factors))
+    return colour_matrices(factors[:, None, None] * IDENTITY, count=len(factors))
 
 
 def _blends_with_grey(factors: Reals) -> Reals:
     shares = factors[:, None, None]
-    return _matrices(shares * IDENTITY + (1 - shares) * LUMA, count=len(factors))
+    return colour_matrices(shares * IDENTITY + (1 - shares) * LUMA, count=len(factors))
 
 
 def _hue_rotations(turns: Reals) -> Reals:
     angles = 2 * np.pi * turns[:, None, None]
     rotations = IDENTITY + np.sin(angles) * HUE_TANGENT + (1 - np.cos(angles)) * (HUE_TANGENT @ HUE_TANGENT)
-    return _matrices(rotations, count=len(turns))
+    return colour_matrices(rotations, count=len(turns))
 
 
 def _shift_hues_in_hsv(batch: Batch, rows: Rows, turns: Reals) -> None:
     for draft, turn in zip(batch.settled(rows), turns.tolist(), strict=True):
-        draft.take(_changed_in_hsv(draft.image, turn=turn))
-
-
-def _changed_in_hsv(image: Pixels, turn: float = 0, saturation: float = 1) -> cv2.typing.MatLike:
-    # In floats, because 8-bit HSV alone moves colours by several levels.
-    pixels = image.astype(np.float32)
-    cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV, pixels)
-    if turn:
-        hues = pixels[..., 0] + 360 * (turn % 1)
-        pixels[..., 0] = hues - np.float32(360) * (hues >= 360)
-    if saturation != 1:
-        pixels[..., 1] = np.minimum(pixels[..., 1] * saturation, 1)
-    return cv2.convertScaleAbs(cv2.cvtColor(pixels, cv2.COLOR_HSV2RGB, pixels))
+        draft.take(with_hue_shift(draft.image, turn))
 
 
 def draw_jitter(arguments: Arguments, sizes: Ints, rng: np.random.Generator) -> Parameters:
@@ -85,7 +72,7 @@ def jitter(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) ->
 def brightness(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
     # On its own, kornia's brightness adds; in ColorJitter it multiplies.
     offsets = 255 * (drawn["brightness_factor"][:, None] - 1)
-    batch.recolour(rows, _matrices(IDENTITY, offsets, count=len(rows)), arguments["clip_output"])
+    batch.recolour(rows, colour_matrices(IDENTITY, offsets, count=len(rows)), arguments["clip_output"])
 
 
 def contrast(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
@@ -95,40 +82,37 @@ def contrast(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) 
 
 def saturation(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
     for draft, factor in zip(batch.settled(rows), drawn["saturation_factor"].tolist(), strict=True):
-        draft.take(_changed_in_hsv(draft.image, saturation=factor))
+        draft.take(with_saturation(draft.image, factor))
 
 
 def hue(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
     _shift_hues_in_hsv(batch, rows, drawn["hue_factor"])
 
 
-def gamma(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
-    curves = drawn["gain_factor"][:, None] * np.linspace(0, 1, 256) ** drawn["gamma_factor"][:, None]
-    for draft, table in zip(batch.settled(rows), np.rint(255 * curves.clip(0, 1)).astype(np.uint8), strict=True):
-        draft.take(cv2.LUT(draft.image, table, draft.spare()))
+def jiggle(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
+    """ColorJitter's draws, through the steps as they work on their own."""
+    for due in drawn["order"].T:
+        for number, step in enumerate((brightness, contrast, saturation, hue)):
+            factors = drawn[key := f"{JITTER_STEPS[number]}_factor"]
+            chosen = (due == number) & (factors != (0 if number == HUE else 1))
+            step(batch, rows[chosen], {"clip_output": True}, {key: factors[chosen]})
 
 
 def grayscale(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
-    batch.recolour(rows, _matrices(np.array(arguments["rgb_weights"] or LUMA), count=len(rows)))
-
-
-def shift_channels(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
-    offsets = 255 * np.stack([drawn[f"{channel}_shift"] for channel in "rgb"], axis=1)
-    batch.recolour(rows, _matrices(IDENTITY, offsets, count=len(rows)))
+    batch.recolour(rows, colour_matrices(np.array(arguments["rgb_weights"] or LUMA), count=len(rows)))
 
 
 def invert(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
-    batch.recolour(rows, _matrices(-IDENTITY, 255 * arguments["max_val"], count=len(rows)))
+    batch.recolour(rows, colour_matrices(-IDENTITY, 255 * arguments["max_val"], count=len(rows)))
 
 
 FUSED = {
     "ColorJitter": Fused(jitter, draw_jitter),
+    "ColorJiggle": Fused(jiggle, draw_jitter),
     "RandomBrightness": Fused(brightness, uniform(brightness_factor="brightness")),
     "RandomContrast": Fused(contrast, uniform(contrast_factor="contrast")),
     "RandomSaturation": Fused(saturation, uniform(saturation_factor="saturation")),
     "RandomHue": Fused(hue, uniform(hue_factor="hue")),
-    "RandomGamma": Fused(gamma, uniform(gamma_factor="gamma", gain_factor="gain")),
     "RandomGrayscale": Fused(grayscale),
-    "RandomRGBShift": Fused(shift_channels, uniform(**{f"{c}_shift": f"{c}_shift_limit" for c in "rgb"})),
     "RandomInvert": Fused(invert),
 }

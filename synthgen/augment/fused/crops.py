@@ -135,9 +135,7 @@ def crop_and_resize(batch: Batch, rows: Rows, arguments: Arguments, drawn: Param
 def erase(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
     for draft, (left, top, width, height) in zip(batch.settled(rows), drawn["window"].tolist(), strict=True):
         right, bottom = left + width, top + height
-        if not draft.owns_image:
-            draft.take(draft.image.copy())
-        draft.image[top:bottom, left:right] = round(255 * arguments["value"])
+        draft.own_image()[top:bottom, left:right] = round(255 * arguments["value"])
         draft.move_masks(partial(_erased, np.s_[top:bottom, left:right]))
         draft.outlines = uncovered(draft.outlines, left, top, right, bottom)
 

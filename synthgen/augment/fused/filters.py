@@ -1,34 +1,38 @@
-"""Blur and noise. Labels stay as they are."""
+"""Blurring and sharpening. Labels stay as they are."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 
 import cv2
 import numpy as np
 
 from synthgen.augment.batch import Batch, Rows
-from synthgen.augment.draft import Draft
+from synthgen.augment.draft import Draft, UnfitImageError
+from synthgen.augment.fused.noises import with_noise as with_noise
 from synthgen.augment.fused.operation import BORDERS, Fused, Parameters, uniform
 from synthgen.augment.fused.warps import rotation_matrices
 from synthgen.augment.pipeline import Arguments
 from synthgen.augment.resampling import INTERPOLATIONS, Ints, Sampling, warped
 from synthgen.sample import Floats, Pixels
-from synthgen.seeds import rng_for
 
-LEAST_NOISE_STARTS = 2**19  # places in the bank at which an image's noise can begin
+LARGEST_OPENCV_MEDIAN = 255
+CENTRE = np.pad([[1]], 1)
 
 
-def _filter(draft: Draft, run: Callable[..., cv2.typing.MatLike], kernel_size: tuple[int, int], border: str) -> None:
-    if border != "circular":
+def _filter(draft: Draft, run: Callable[..., Pixels], kernel_size: tuple[int, int], border: str) -> None:
+    if border == "circular":  # OpenCV's filters cannot wrap around
+        _filter_padded(draft, run, kernel_size, border)
+    else:
         draft.take(run(draft.image, borderType=BORDERS[border]))
-        return
-    # OpenCV's filters cannot wrap around.
+
+
+def _filter_padded(draft: Draft, run: Callable[..., Pixels], kernel_size: tuple[int, int], border: str) -> None:
     (height, width), (y, x) = draft.image.shape[:2], (taps // 2 for taps in kernel_size)
-    wrapped = cv2.copyMakeBorder(draft.image, y, y, x, x, BORDERS[border])
-    draft.take(run(wrapped)[y : y + height, x : x + width].copy())
+    padded = cv2.copyMakeBorder(draft.image, y, y, x, x, BORDERS[border])
+    draft.take(run(padded)[y : y + height, x : x + width].copy())
 
 
-def _gaussian_kernels(taps: int, sigmas: Floats) -> Floats:
+def gaussian_kernels(taps: int, sigmas: Floats) -> Floats:
     weights = np.exp(-0.5 * ((np.arange(taps) - taps // 2) / np.maximum(sigmas, 1e-3)[:, None]) ** 2)
     weights[weights < 1e-6] = 0  # too small to matter, and subnormal floats are slow
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
@@ -36,7 +40,7 @@ def _gaussian_kernels(taps: int, sigmas: Floats) -> Floats:
 
 def gaussian_blur(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
     size = arguments["kernel_size"]
-    down, across = (_gaussian_kernels(taps, drawn["sigma"]) for taps in size)
+    down, across = (gaussian_kernels(taps, drawn["sigma"]) for taps in size)
     for draft, x, y in zip(batch.settled(rows), across, down, strict=True):
         _filter(draft, partial(cv2.sepFilter2D, ddepth=-1, kernelX=x, kernelY=y), size, arguments["border_type"])
 
@@ -68,36 +72,35 @@ def motion_blur(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameter
         _filter(draft, run, (taps, taps), arguments["border_type"])
 
 
-@lru_cache(maxsize=16)
-def _noise_bank(mean: float, std: float, length: int) -> tuple[Pixels, Pixels]:
-    """Noise as what to add and what to take away, because saturating uint8 arithmetic is the fastest there is."""
-    normal = rng_for("noise bank", mean, std).standard_normal(length, np.float32)
-    noise = np.rint(255 * (mean + std * normal))
-    return noise.clip(0, 255).astype(np.uint8), (-noise).clip(0, 255).astype(np.uint8)
+def median_blur(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
+    height, width = size = arguments["kernel_size"]
+    if height == width <= LARGEST_OPENCV_MEDIAN:
+        run = partial(cv2.medianBlur, ksize=width)
+    else:
+        from scipy.ndimage import median_filter
+
+        run = partial(median_filter, size=(*size, 1))
+    for draft in batch.settled(rows):
+        if height // 2 > (sides := list(draft.image.shape[:2]))[0] or width // 2 > sides[1]:
+            raise UnfitImageError(f"a kernel of {list(size)} is too large for an image of {sides}.")
+        _filter_padded(draft, run, size, "reflect")
 
 
-def draw_noise(arguments: Arguments, sizes: Ints, rng: np.random.Generator) -> Parameters:
-    return {"position": rng.random(len(sizes))}
-
-
-def with_noise(image: Pixels, mean: float, std: float, position: float, spare: Pixels | None) -> Pixels:
-    """Drawing fresh noise would cost more than all other steps together, so each image takes a stretch of a bank."""
-    shape, count = image.shape, image.size
-    length = 1 << (count + LEAST_NOISE_STARTS).bit_length()  # a power of two, so that sizes share banks
-    gains, losses = _noise_bank(mean, std, length)
-    start = int(position * (length - count))
-    raised = cv2.add(image, gains[start : start + count].reshape(shape), spare)
-    return cv2.subtract(raised, losses[start : start + count].reshape(shape), raised)
-
-
-def add_noise(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
-    for draft, position in zip(batch.settled(rows), drawn["position"].tolist(), strict=True):
-        draft.take(with_noise(draft.image, arguments["mean"], arguments["std"], position, draft.spare()))
+def sharpen(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
+    """Moves away from a smoothed image, whose rim is the image's own."""
+    factors = drawn["sharpness"][:, None, None]
+    kernels = factors * CENTRE + (1 - factors) * (1 + 4 * CENTRE) / 13
+    for draft, kernel in zip(batch.settled(rows), kernels.astype(np.float32), strict=True):
+        image = draft.image
+        sharp = cv2.filter2D(image, -1, kernel)
+        sharp[0], sharp[-1], sharp[:, 0], sharp[:, -1] = image[0], image[-1], image[:, 0], image[:, -1]
+        draft.take(sharp)
 
 
 FUSED = {
     "RandomGaussianBlur": Fused(gaussian_blur, uniform(sigma="sigma")),
     "RandomBoxBlur": Fused(box_blur),
     "RandomMotionBlur": Fused(motion_blur, draw_motion),
-    "RandomGaussianNoise": Fused(add_noise, draw_noise),
+    "RandomMedianBlur": Fused(median_blur),
+    "RandomSharpness": Fused(sharpen, uniform(sharpness="sharpness")),
 }

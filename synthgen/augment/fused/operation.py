@@ -6,13 +6,12 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from synthgen.augment.batch import Batch, Rows
 from synthgen.augment.pipeline import Arguments
 from synthgen.augment.resampling import Ints
 
-Parameters = Mapping[str, NDArray[Any]]  # one row a sample, under kornia's names where it has them
+Parameters = Mapping[str, Any]  # one row a sample, under kornia's names where it has them
 Draw = Callable[[Arguments, Ints, np.random.Generator], Parameters]  # given heights and widths
 Apply = Callable[[Batch, Rows, Arguments, Parameters], None]
 

@@ -6,6 +6,7 @@ import numpy as np
 from synthgen.augment.batch import Batch, Rows
 from synthgen.augment.draft import UnfitImageError
 from synthgen.augment.fused.operation import Fused, Parameters, uniform
+from synthgen.augment.fused.wheel import planes_of
 from synthgen.augment.pipeline import Arguments
 from synthgen.augment.resampling import Ints
 
@@ -32,8 +33,7 @@ def rain(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> N
         starts = (places[:count] * (np.array([height, width]) - abs(ends))).astype(int)
         wet = np.zeros((height, width), np.uint8)
         wet.ravel()[(starts @ (width, 1))[:, None] + streak @ (width, 1)] = 1
-        image = draft.image if draft.owns_image else draft.image.copy()
-        draft.take(cv2.copyTo(np.full_like(image, _RAIN_GREY), wet, image))
+        cv2.copyTo(np.full_like(draft.image, _RAIN_GREY), wet, draft.own_image())
 
 
 def snow(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
@@ -45,8 +45,8 @@ def snow(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> N
         steps = max(1, int(255 / gain.max()))
         gain = np.minimum(np.rint(gain * steps), 255)
         table = np.column_stack([gain, np.rint(255 * (after - before * gain / steps)).clip(0, 255)]).astype(np.uint8)
-        channels = red, green, blue = cv2.split(draft.image)
-        sums = cv2.add(cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue), dtype=cv2.CV_16U)
+        channels, high, low = planes_of(draft.image)
+        sums = cv2.add(high, low, dtype=cv2.CV_16U)
         gains, offsets = cv2.split(table.view(np.uint16).ravel().take(sums, mode="clip")[..., None].view(np.uint8))
         draft.take(cv2.merge([cv2.add(cv2.multiply(part, gains, scale=1 / steps), offsets) for part in channels]))
 

@@ -105,7 +105,7 @@ def _about_centre(linear: Reals, sizes: Ints, shifts: Reals | float = 0.0) -> Re
     return matrices
 
 
-def _sampling(arguments: Arguments) -> Sampling:
+def sampling_of(arguments: Arguments) -> Sampling:
     interpolation = INTERPOLATIONS[arguments["resample"]]
     match arguments.get("padding_mode"):
         case "border":
@@ -119,7 +119,7 @@ def _sampling(arguments: Arguments) -> Sampling:
 
 def _warping(matrices: Callable[[Parameters, Ints], Reals]) -> Apply:
     def apply(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
-        batch.warp(rows, matrices(drawn, batch.sizes(rows)), _sampling(arguments))
+        batch.warp(rows, matrices(drawn, batch.sizes(rows)), sampling_of(arguments))
 
     return apply
 
