@@ -14,6 +14,7 @@ Reals = NDArray[np.float64]
 
 _CAMERAS = ("P0", "P1", "P2", "P3")
 _SHAPES = dict.fromkeys(_CAMERAS, (3, 4)) | {"R0_rect": (3, 3), "Tr_velo_to_cam": (3, 4), "Tr_imu_to_velo": (3, 4)}
+_LARGEST = 1e9  # of a matrix's numbers, so that no projection overflows
 _REQUIRED = ("P2", "R0_rect", "Tr_velo_to_cam")
 # A mirror turns round the camera's x, and the y of the scanner and of the IMU.
 _CAMERA_MIRROR, _SCANNER_MIRROR = np.array([-1.0, 1, 1, 1]), np.array([1.0, -1, 1, 1])
@@ -34,7 +35,7 @@ def parse_calibration(text: str, where: object) -> dict[str, Reals]:
                 matrix = np.array(cells, np.float64).reshape(shape)
             except ValueError:
                 matrix = np.full(shape, np.nan)
-            if not np.isfinite(matrix).all():
+            if not (np.abs(matrix) < _LARGEST).all():
                 raise InputError(f"{where}:{line}: {name} should be {matrix.size} numbers, with spaces between them.")
             if name in found:
                 raise InputError(f"{where}:{line}: {name} is given twice. Remove one.")

@@ -6,7 +6,8 @@ from split_fixtures import degraded, scene
 
 from synthgen.images import read_image
 from synthgen.sources import neighbours
-from synthgen.sources.likeness import copies_between, copies_within, drive_of, looks_of
+from synthgen.sources.layout import drive_of
+from synthgen.sources.likeness import copies_between, copies_within, looks_of
 
 
 @pytest.mark.parametrize(

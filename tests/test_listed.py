@@ -114,7 +114,7 @@ def test_imagenet_lists(read_source, write):
         ("file;x0;y0;x1;y1\na/1.png;0;0;1.100;2", "t.csv:2: x1 is 1.100, whose point"),
         ("file,x0,y0,x1,y1\na/1.png,3,0,2,2", "t.csv:2: the box from (3, 0) to (2, 2) is empty"),
         ("file,x0,y0,x1,y1\na/1.png,0,0,nan,2", "t.csv:2: x1 should be a number"),
-        ("file,x0,y0,x1,y1\na/1.png,8,0,9,2", "t.csv:2: the box 8, 0, 9, 2 holds none of a/1.png"),
+        ("file,x0,y0,x1,y1\na/1.png,8,0,9,2", "t.csv:2: the box from (8, 0) to (9, 2) holds nothing of a/1.png"),
     ],
 )
 def test_faults_name_the_line(read_source, write, text, message):

@@ -136,7 +136,7 @@ def test_labels_drawn_on_the_upright_image_stay(build):
         (SQUARE | {"segmentation": [[0, 0, 1e12, 0, 5, 5]]}, "the polygon reaches far outside"),
         (SQUARE | {"segmentation": [[0, 0, 9, 0, 5, 5, 1]]}, "an x without its y"),
         (SQUARE | {"segmentation": {"size": [20, 40], "counts": [0, 9999]}}, "counts add up to 9999"),
-        (SQUARE | {"segmentation": {"size": [20, 40], "counts": "0ooo1"}}, "counts do not fit its size"),
+        (SQUARE | {"segmentation": {"size": [20, 40], "counts": "0ooo1"}}, "counts add up to"),
         (SQUARE | {"segmentation": {"size": [40, 20], "counts": [0, 800]}}, "are [40, 20], not [20, 40]"),
     ],
 )

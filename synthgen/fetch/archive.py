@@ -1,5 +1,6 @@
 """Unpacking zip and tar files: only plain files, only inside the target folder, and only up to a limit."""
 
+import errno
 import lzma
 import os
 import posixpath
@@ -22,6 +23,8 @@ _ENTRY_BYTES = 1000  # what an entry counts for besides its content, so that emp
 _LONGEST_HEADER = 1 << 20
 _HEADER_TYPES = (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_XHDTYPE, b"L", b"K")
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
+_NONSENSE = (ValueError, OverflowError)  # in a header's number or name
+_BAD_PLACES = (None, errno.EINVAL, errno.ENAMETOOLONG)  # gzip and bz2 report damage without a number
 
 
 class _Entry(NamedTuple):
@@ -44,19 +47,21 @@ class _StrictHeader(tarfile.TarInfo):
             raise tarfile.ReadError(error) from None
 
     def _proc_member(self, archive: tarfile.TarFile) -> Self:
-        if self.type in _HEADER_TYPES and self.size > _LONGEST_HEADER:
+        if self.type in _HEADER_TYPES and not 0 <= self.size <= _LONGEST_HEADER:
             raise tarfile.ReadError("oversized header")
-        return super()._proc_member(archive)  # type: ignore[misc]
+        if (member := super()._proc_member(archive)).size < 0:  # type: ignore[misc]
+            raise tarfile.ReadError("negative size")  # which would lead back to an earlier member for ever
+        return member
 
 
 @contextmanager
 def _damage_named(name: object) -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, OSError) as error:
-        if isinstance(error, OSError) and error.errno:  # gzip and bz2 report damage without one
+    except (*_DAMAGE, *_NONSENSE, OSError) as error:
+        if isinstance(error, OSError) and error.errno not in _BAD_PLACES:
             raise
-        cause = str(error).splitlines()[0].rstrip(":") if str(error) else "it ends early"
+        cause = str(error).partition("\n")[0].rstrip(":")[:200] or "it ends early"
         raise InputError(f"{name}: damaged, cut short, or not a zip or tar file ({cause}).") from None
 
 
@@ -136,10 +141,10 @@ def unpack(path: Path, folder: Path, name: str) -> None:
                 raise InputError(f"{name}: {entry.name!r} is both a file and a folder.") from None
             if entry.link:
                 links.append((entry.name, target, within(folder, entry.link, name)))
-    for link, target, original in links:
-        if not original.is_file() or target.exists():
-            raise InputError(f"{name}: the link {link!r} points to no file in it. Pack it without links (tar -h).")
-        target.hardlink_to(original)
+        for link, target, original in links:
+            if not original.is_file() or target.exists():
+                raise InputError(f"{name}: the link {link!r} points to no file in it. Pack it without links (tar -h).")
+            target.hardlink_to(original)
 
 
 def _write(content: IO[bytes], target: Path) -> None:

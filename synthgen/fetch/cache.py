@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from synthgen.component import Progress
 from synthgen.errors import InputError, nearest
 from synthgen.fetch.origin import Origin, is_archive
-from synthgen.files import checksum, visible
+from synthgen.files import checksum, user_cache, visible
 from synthgen.seeds import digest
 
 
@@ -35,13 +35,11 @@ def fetch(origin: Origin, progress: Progress, keeps: Callable[[Path], bool]) -> 
 
 def _cached(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     """A folder gets its name only when it is complete. `fill` finds what an interrupted attempt left."""
-    from filelock import FileLock
-    from platformdirs import user_cache_path
-
-    folder = user_cache_path("synthgen") / "sources" / f"{kind}-{key[:32]}"
+    folder = user_cache("sources") / f"{kind}-{key[:32]}"
     if not folder.is_dir():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
+        from synthgen.store.folder import in_turn
+
+        with in_turn(folder):
             if not folder.is_dir():
                 (draft := folder.with_suffix(".partial")).mkdir(exist_ok=True)
                 fill(draft)

@@ -8,8 +8,8 @@ import urllib3
 
 from synthgen.component import Progress
 from synthgen.errors import InputError, SynthgenError
-from synthgen.fetch.origin import without_secrets
 from synthgen.files import checksum
+from synthgen.wording import without_secrets
 
 _TIMEOUT, _FRUITLESS_ATTEMPTS = 60, 3
 _MEGABYTE = 1_000_000

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Va
 
 from synthgen.fields import Name, Written, existing_folder, existing_path
 from synthgen.options import Options
+from synthgen.wording import without_secrets as without_secrets
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 _ANY_URL = r"[A-Za-z][\w+.-]+://.*"
@@ -17,11 +18,6 @@ _REMOTE_REPOSITORY = r"(https?|ssh|git|file)://\S+|\w[\w.-]*@\w[\w.-]*:\S+"
 
 def is_archive(name: str) -> bool:
     return name.lower().endswith(ARCHIVE_SUFFIXES)
-
-
-def without_secrets(text: str) -> str:
-    """The text with its URLs' user names, passwords and queries taken out."""
-    return re.sub(r"(?<=\S)\?[^\s'\"]+", "", re.sub(r"(?<=://)[^/\s]*@", "", text))
 
 
 def _folder_or_archive(value: object, info: ValidationInfo) -> Path:
@@ -59,7 +55,7 @@ def _revision(text: str) -> str:
 
 def _inner(text: str) -> str:
     path = posixpath.normpath(text.replace("\\", "/"))
-    if path.startswith("/") or path.split("/")[0] == "..":
+    if path.startswith("/") or path.split("/")[0] == ".." or "\0" in path:
         raise ValueError(f"should be a path inside the source, not {text!r:.60}.")
     return path
 
@@ -79,9 +75,9 @@ class Origin(Options):
     repo: Annotated[Path | str, BeforeValidator(_repository)] | None = None
     """The address or folder of a git or DVC repository."""
     rev: Annotated[Name, AfterValidator(_revision)] | None = None
-    """A tag or commit of repo."""
+    """A tag or commit of repo, not a branch."""
     inside: InnerPath | None = None
-    """The source's path in the archive or repository."""
+    """The source's path in the archive or repository. A dot is its top."""
 
     @model_validator(mode="after")
     def _pinned(self) -> Self:

@@ -1,16 +1,16 @@
 """Copying a path out of a git or DVC repository, as it is at one commit."""
 
-import os
 import re
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from synthgen.component import Progress
-from synthgen.errors import InputError, SynthgenError
+from synthgen.errors import InputError
 from synthgen.fetch.archive import within
-from synthgen.fetch.origin import without_secrets
+from synthgen.files import appearing_whole
+from synthgen.store.git import Git
 from synthgen.store.project import MissingPackage, repository_files
+from synthgen.wording import without_secrets
 
 _THREADS = 8
 
@@ -23,8 +23,8 @@ def copy_from(repository: str, revision: str, path: str, folder: Path, progress:
     def copy(file: str) -> None:
         if not (target := within(folder, file.removeprefix("/"), name)).exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-            files.get_file(file, str(draft := target.with_name(f".{target.name}.partial")))
-            draft.replace(target)
+            with appearing_whole(target) as draft:
+                files.get_file(file, str(draft))
 
     try:
         with repository_files(repository, commit) as files:
@@ -45,16 +45,7 @@ def copy_from(repository: str, revision: str, path: str, folder: Path, progress:
 
 def _commit(repository: str, revision: str) -> str:
     """A branch is refused: when it moved, `dvc repro` would see the same recipe and keep the old dataset."""
-    try:
-        listing = subprocess.run(
-            ["git", "ls-remote", "--", repository],
-            capture_output=True,
-            text=True,
-            check=False,
-            env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
-        )
-    except FileNotFoundError:
-        raise SynthgenError("A source in a repository needs git. Install it, then run this again.") from None
+    listing = Git(Path.cwd(), {"GIT_TERMINAL_PROMPT": "0"}).attempt("ls-remote", "--", repository)
     name = without_secrets(repository)
     if listing.returncode:
         cause = without_secrets(listing.stderr.strip().partition("\n")[0])

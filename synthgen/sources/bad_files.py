@@ -1,11 +1,13 @@
 """The files of a source that cannot be used: refused together, or skipped and listed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from synthgen.errors import InputError
 from synthgen.files import checksum
+from synthgen.wording import first_few as first_few
+from synthgen.wording import some as some
 
 
 class BadFiles:
@@ -38,6 +40,16 @@ class BadFiles:
         except InputError as error:
             self.add(file, str(error))
 
+    def checksums(self, files: Iterable[str]) -> dict[str, str]:
+        """Those of the files that can be opened. Any other, such as a broken link, is a bad one."""
+        checksums = {}
+        for file in files:
+            try:
+                checksums[file] = file_checksum(self._root, file)
+            except InputError as error:  # `trying` would add a tenth to opening small files
+                self.add(file, str(error))
+        return checksums
+
     def settle(self) -> dict[str, str]:
         """What a stream lists as `skipped`, without this machine's paths. Raises unless the recipe opted in."""
         if self._reasons and not self._may_skip:
@@ -51,22 +63,3 @@ def file_checksum(root: Path, file: str) -> str:
         return checksum(f"{root}/{file}")
     except OSError as error:
         raise InputError(f"{root / file}: {error.strerror}.") from None
-
-
-def readable_checksums(root: Path, files: Iterable[str], bad: BadFiles) -> dict[str, str]:
-    """Each file's checksum. One that cannot be opened, such as a broken link, is a bad file."""
-    checksums = {}
-    for file in files:
-        try:
-            checksums[file] = file_checksum(root, file)
-        except InputError as error:
-            bad.add(file, str(error))
-    return checksums
-
-
-def some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
-
-
-def first_few(lines: Sequence[str], most: int = 10) -> str:
-    return "\n".join([*lines[:most], *[f"... and {len(lines) - most:,} more."] * (len(lines) > most)])

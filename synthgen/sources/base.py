@@ -1,28 +1,27 @@
-"""What every source shares: class maps, how it is split, and a stream over files."""
+"""The options that every source shares: where it lies, its class map, and how it is split."""
 
-import itertools
 import math
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
-from synthgen.component import Advance, Context, Credited, Flips, Progress, StreamOptions
+from synthgen.component import Context, Credited, Flips, Progress, StreamOptions
+from synthgen.component import silent as silent
 from synthgen.errors import InputError, nearest
 from synthgen.fetch.cache import fetch
 from synthgen.fetch.origin import Place
 from synthgen.fields import Name, by_name, existing_path
-from synthgen.sample import Objects, Pixels, Sample, Stream
-from synthgen.seeds import digest
-from synthgen.sources.bad_files import BadFiles, file_checksum
-from synthgen.sources.bad_files import first_few as first_few
+from synthgen.sample import IGNORE
+from synthgen.sources.bad_files import BadFiles
+from synthgen.sources.stream import FileStream as FileStream
+from synthgen.sources.stream import Subset as Subset
+from synthgen.wording import first_few
 
 ONLY_BOXES = "only its boxes are read."  # starts a note
 
@@ -36,13 +35,9 @@ def _whole(shares: dict[str, float]) -> dict[str, float]:
 def _pattern(text: str) -> str:
     try:
         re.compile(text)
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"is not a regular expression: {error}.") from None
     return text
-
-
-def silent(title: str, total: int) -> AbstractContextManager[Advance]:
-    return nullcontext(lambda count: None)
 
 
 Shares = Annotated[dict[Name, Annotated[float, Field(strict=True, gt=0)]], AfterValidator(_whole)]
@@ -65,17 +60,23 @@ class SourceOptions(Credited, Flips, StreamOptions):
     origin: Place = Field(alias="path")
     """A folder, an archive, URL#sha256=DIGITS, or a mapping such as {repo: ADDRESS, rev: TAG, inside: PATH}."""
     class_map: dict[Name, Name | None] = {}  # noqa: RUF012
-    """New names for the source's classes. Equal names merge, null drops, and the key "*" means all others."""
+    """New names for the source's classes. Equal names merge, null drops, and the key "*" means all others.
+
+    A dropped class's pixels become 255.
+    """
     exclude: tuple[Name, ...] = ()
     """Images to leave out, by their path in the source. A path may hold the wildcard *."""
     split: Shares | None = None
     """Each split's share of the images, such as {train: 0.9, test: 0.1}."""
     stratify: Annotated[bool, Field(strict=True)] = True
-    """Whether every class is split in those shares."""
+    """Whether every class is split in the shares of split. A mask counts for each class that it shows."""
     group_pattern: Annotated[Name, AfterValidator(_pattern)] | None = None
-    """A regular expression. Images stay together when it captures the same text in their paths."""
+    """A regular expression. Images stay together when it captures the same text in their paths.
+
+    '.+' turns off grouping by name.
+    """
     group_table: Annotated[Path, BeforeValidator(existing_path), by_name] | None = None
-    """A CSV file with the columns file and group. The images of a group stay together."""
+    """A CSV file with the columns file and group. A group's images stay together. It comes before group_pattern."""
     skip_bad_files: Annotated[bool, Field(strict=True)] = False
     """Whether to leave out corrupt images and those with broken labels. The dataset's card lists them."""
 
@@ -118,17 +119,17 @@ class SourceOptions(Credited, Flips, StreamOptions):
         return None
 
     @abstractmethod
-    def open(self, context: Context) -> "FileStream": ...
+    def open(self, context: Context) -> FileStream: ...
 
-    def open_proposed(self, context: Context, proposal: Proposal) -> "FileStream":
+    def open_proposed(self, context: Context, proposal: Proposal) -> FileStream:
         """For options that differ from the proposal's in `read` at most."""
         return self.open(context)
 
-    def completed(self, stream: "FileStream") -> "FileStream":
+    def completed(self, stream: FileStream) -> FileStream:
         """With whatever lies outside the format's own files."""
         return stream
 
-    def open_usable(self, context: Context) -> "FileStream":
+    def open_usable(self, context: Context) -> FileStream:
         """What a build reads. Skipping decodes every image up front, so that counts are exact before any is dealt."""
         self.fetch(context.progress)
         stream = self.completed(self.open(context))
@@ -142,17 +143,11 @@ class SourceOptions(Credited, Flips, StreamOptions):
         """With skip_bad_files, all that opening has found, even if that left nothing to read."""
         return {file: reason for bad in self._bad_files for file, reason in bad.settle().items()}
 
-    def map_classes(self, names: Sequence[str]) -> tuple[tuple[str, ...], list[int | None]]:
-        """The classes after the map, and for each of `names` its id among them, or None if it is dropped."""
-        for name in self.class_map.keys() - {*names, "*"}:
-            raise InputError(
-                f"{self.path}: class_map names '{name}', which is not a class here. {nearest(name, names)}"
-            )
-        mapped = [self.class_map.get(name, self.class_map.get("*", name)) for name in names]
-        ids = {name: index for index, name in enumerate(dict.fromkeys(name for name in mapped if name is not None))}
-        if not ids:
-            raise InputError(f"{self.path}: class_map drops every class.")
-        return tuple(ids), [None if name is None else ids[name] for name in mapped]
+    def map_classes(self, names: Sequence[str], for_masks: bool = False) -> tuple[tuple[str, ...], list[int | None]]:
+        classes, ids = mapped_classes(self.class_map, names, self.path)
+        if for_masks and len(classes) > IGNORE:
+            raise InputError(f"{self.path}: {len(classes)} classes, but a mask holds at most {IGNORE}. Use class_map.")
+        return classes, ids
 
     def excluded(self, files: Sequence[str]) -> set[str]:
         found = set(self.exclude).intersection(files)
@@ -163,120 +158,17 @@ class SourceOptions(Credited, Flips, StreamOptions):
         return found
 
 
-class FileStream(Stream):
-    """One sample an image file."""
-
-    own_splits: Sequence[str] = ()  # each image's split, where the source comes in several: train, val or test
-    only_split: str = "train"  # otherwise, that of all
-    notes: Sequence[str] = ()  # what was passed over, for the user
-    skipped: Mapping[str, str] = {}  # file -> why, from BadFiles.settle
-    # Neighbours often show one object and nothing says which, so a side takes a stretch of them, not a random draw.
-    is_one_shoot: bool = False
-
-    def __init__(self, root: Path, files: list[str], checksums: list[str] | None = None) -> None:
-        self.root, self.files, self.size = root, files, len(files)
-        if checksums:
-            self.checksums = checksums
-
-    @cached_property
-    def checksums(self) -> list[str]:
-        return [file_checksum(self.root, file) for file in self.files]
-
-    @cached_property
-    def digest(self) -> str:  # type: ignore[override]
-        """Late, since it reads every file, and a conversion has no use for it."""
-        return self.content_digest()
-
-    def take(self, indices: Iterable[int]) -> Iterator[Sample]:
-        return _each_once(indices, self.read)
-
-    def take_stored(self, indices: Iterable[int], image_format: str) -> Iterator[Sample]:
-        return _each_once(indices, lambda index: self.read_stored(index, image_format))
-
-    @abstractmethod
-    def read(self, index: int) -> Sample: ...
-
-    def labelled(self, index: int, image: Pixels) -> Sample:
-        """The sample around this image, of which only the shape may be used.
-
-        Override it, with `read` as `self.labelled(index, read_image(...))`, and a copied file is never fully decoded.
-        """
-        return self.read(index)
-
-    def content(self, index: int) -> bytes | None:
-        """The image's bytes, where it is not a file of its own."""
-        return None
-
-    def read_stored(self, index: int, image_format: str) -> Sample:
-        from synthgen.sources.stored import as_stored
-
-        if (stored := as_stored(f"{self.root}/{self.files[index]}", image_format, self.content(index))) is None:
-            return self.read(index)
-        sample = self.labelled(index, stored.blank)
-        is_whole_file = sample.image.shape == stored.blank.shape  # a format may cut its images
-        return replace(sample, encoded=stored.content) if is_whole_file else sample
-
-    @abstractmethod
-    def annotation(self, index: int) -> object:
-        """Plain data that changes whenever this image's labels do."""
-
-    def class_of(self, index: int) -> str | None:
-        """The class of the whole image, where it has one."""
-        return None
-
-    def objects_of(self, index: int) -> Objects | None:
-        """The image's boxes, perhaps without instances. Override it where that needs no decoding."""
-        return self.read(index).objects
-
-    def drive(self, index: int) -> str | None:
-        """The track or drive that this image is a frame of."""
-        from synthgen.sources.likeness import drive_of
-
-        return drive_of(self.files[index])
-
-    def content_digest(self) -> str:
-        annotations = [self.annotation(index) for index in range(len(self.files))]
-        return digest(self.classes, self.files, self.checksums, annotations)
-
-
-class Subset(FileStream):
-    """Some of a source's images. Its digest, and so a model's cache key, owes nothing to the others."""
-
-    def __init__(self, source: FileStream, indices: list[int]) -> None:
-        super().__init__(source.root, [source.files[i] for i in indices], [source.checksums[i] for i in indices])
-        self._source, self._indices = source, indices
-        self.classes, self.symmetry = source.classes, source.symmetry
-        self.digest = self.content_digest()
-
-    def stand_in(self, skipped: Mapping[str, str]) -> None:
-        """Takes the place of the whole source, which has lost these files."""
-        source = self._source
-        self.own_splits = source.own_splits and [source.own_splits[index] for index in self._indices]
-        self.notes, self.skipped, self.is_one_shoot = source.notes, {**source.skipped, **skipped}, source.is_one_shoot
-
-    def read(self, index: int) -> Sample:
-        return self._source.read(self._indices[index])
-
-    def read_stored(self, index: int, image_format: str) -> Sample:
-        return self._source.read_stored(self._indices[index], image_format)
-
-    def annotation(self, index: int) -> object:
-        return self._source.annotation(self._indices[index])
-
-    def class_of(self, index: int) -> str | None:
-        return self._source.class_of(self._indices[index])
-
-    def objects_of(self, index: int) -> Objects | None:
-        return self._source.objects_of(self._indices[index])
-
-    def drive(self, index: int) -> str | None:
-        return self._source.drive(self._indices[index])
-
-
-def _each_once(indices: Iterable[int], read: Callable[[int], Sample]) -> Iterator[Sample]:
-    for index, copies in itertools.groupby(indices):
-        sample = read(index)
-        yield from (sample for _ in copies)
+def mapped_classes(
+    class_map: Mapping[str, str | None], names: Sequence[str], owner: Path
+) -> tuple[tuple[str, ...], list[int | None]]:
+    """The classes after the map, and for each of `names` its id among them, or None if it is dropped."""
+    for name in class_map.keys() - {*names, "*"}:
+        raise InputError(f"{owner}: class_map names '{name}', which is not a class here. {nearest(name, names)}")
+    mapped = [class_map.get(name, class_map.get("*", name)) for name in names]
+    ids = {name: index for index, name in enumerate(dict.fromkeys(name for name in mapped if name is not None))}
+    if not ids:
+        raise InputError(f"{owner}: class_map drops every class.")
+    return tuple(ids), [None if name is None else ids[name] for name in mapped]
 
 
 def _readable(source: FileStream, bad: BadFiles, progress: Progress) -> FileStream:
@@ -284,7 +176,7 @@ def _readable(source: FileStream, bad: BadFiles, progress: Progress) -> FileStre
     with progress("Looking for bad files", len(source.files)) as advance:
         for index, file in enumerate(source.files):
             with bad.trying(file):
-                source.read(index)
+                source.read_stored(index, "jpg")
                 indices.append(index)
             advance(1)
     if not (skipped := bad.settle()):

@@ -1,15 +1,32 @@
-"""Images whose boxes come from a list."""
+"""Boxes laid on their image, and the stream of images whose boxes come from a list."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from synthgen.errors import InputError
-from synthgen.images import read_image
-from synthgen.sample import Objects, Pixels, Sample
-from synthgen.sources.bad_files import BadFiles, readable_checksums
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sample import Floats, Objects, Pixels, Sample
+from synthgen.sources.bad_files import BadFiles
+from synthgen.sources.base import SourceOptions
+from synthgen.sources.stream import FileStream
+
+FARTHEST = 1e9  # no number in a label file is as large
+
+
+def clipped(corners: ArrayLike, size: tuple[int, ...], image: str, place: Callable[[int], str]) -> Floats:
+    """To an image of this width and height. One that misses it is refused, at the `place` of its row."""
+    given = np.reshape(corners, (-1, 4))
+    boxes = np.minimum(np.maximum(given, 0), size * 2).astype(np.float32)
+    if (is_empty := boxes[:, 2:] <= boxes[:, :2]).any():
+        row = int(is_empty.any(axis=1).argmax())
+        x0, y0, x1, y1 = given[row].tolist()
+        raise InputError(
+            f"{place(row)}: the box from ({x0:g}, {y0:g}) to ({x1:g}, {y1:g}) holds nothing of {image}, "
+            f"which is {size[0]}x{size[1]}."
+        )
+    return boxes
 
 
 class Boxes(NamedTuple):
@@ -23,28 +40,21 @@ class Boxes(NamedTuple):
 class BoxedFiles(FileStream):
     def __init__(self, options: SourceOptions, names: Sequence[str], boxes: Mapping[str, Boxes], bad: BadFiles) -> None:
         self.classes, self._ids = options.map_classes(names)
-        checksums = readable_checksums(options.path, boxes, bad)
+        checksums = bad.checksums(boxes)
         self.skipped = bad.settle()
         if not checksums:
             raise InputError(f"{options.path}: no labelled images are left.")
         super().__init__(options.path, list(checksums), list(checksums.values()))
         self._boxes = [boxes[file] for file in self.files]
         self.symmetry = options.symmetry(self.classes, self.root)
-        self.digest = self.content_digest()
 
     def annotation(self, index: int) -> object:
         objects = self._boxes[index].objects.relabelled(self._ids)
         return objects.boxes.tobytes().hex(), objects.labels.tolist(), objects.attributes
 
-    def read(self, index: int) -> Sample:
-        return self.labelled(index, read_image(self.root / self.files[index]))
-
     def labelled(self, index: int, image: Pixels) -> Sample:
         where, objects, are_shares = self._boxes[index]
-        file, (height, width) = self.files[index], image.shape[:2]
-        objects, limits = objects.relabelled(self._ids), np.array([width, height] * 2, np.float32)
-        boxes = np.clip(objects.boxes * limits if are_shares else objects.boxes, 0, limits)
-        if (empty := (boxes[:, 2:] <= boxes[:, :2]).any(axis=1)).any():
-            corners = ", ".join(f"{corner:g}" for corner in objects.boxes[empty][0])
-            raise InputError(f"{where}: the box {corners} holds none of {file}, which is {width}x{height}.")
-        return Sample(image, objects=Objects(boxes, objects.labels, objects.attributes), provenance={"source": file})
+        file, size, objects = self.files[index], image.shape[1::-1], objects.relabelled(self._ids)
+        corners = objects.boxes * np.array(size * 2, np.float32) if are_shares else objects.boxes
+        objects = Objects(clipped(corners, size, file, lambda _: where), objects.labels, objects.attributes)
+        return Sample(image, objects=objects, provenance={"source": file})

@@ -5,7 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from synthgen.fields import Folder
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.base import SourceOptions
+from synthgen.sources.stream import FileStream
 from synthgen.store.members import DEPTH_STEPS
 
 

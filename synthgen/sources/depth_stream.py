@@ -9,10 +9,11 @@ import numpy as np
 
 from synthgen.errors import InputError
 from synthgen.files import files_under, suffix
-from synthgen.sample import Sample
+from synthgen.sample import Pixels, Sample
 from synthgen.sources.bad_files import BadFiles, file_checksum
-from synthgen.sources.base import FileStream, Subset
+from synthgen.sources.label_files import read_bytes
 from synthgen.sources.layout import plain
+from synthgen.sources.stream import FileStream, Subset
 from synthgen.store.further import decode_depth, decode_floats
 
 
@@ -33,11 +34,11 @@ class DepthMaps(Subset):
     def read(self, index: int) -> Sample:
         return self._with_depth(super().read(index), index)
 
-    def read_stored(self, index: int, image_format: str) -> Sample:
-        return self._with_depth(super().read_stored(index, image_format), index)
+    def labelled(self, index: int, image: Pixels) -> Sample:
+        return self._with_depth(super().labelled(index, image), index)
 
     def _with_depth(self, sample: Sample, index: int) -> Sample:
-        content = (path := self._folder / self._maps[index][0]).read_bytes()
+        content = read_bytes(path := self._folder / self._maps[index][0])
         try:
             depth = decode_floats(content) if suffix(path.name) == ".npy" else decode_depth(content, self._scale)
         except ValueError as error:

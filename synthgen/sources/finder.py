@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable
 from functools import cached_property
 
+from synthgen.errors import InputError
 from synthgen.sources.layout import plain, split_of
 
 
@@ -26,18 +27,18 @@ class ImageFinder:
                 by_name.setdefault(key, []).append(file)
         return by_name
 
-    def __call__(self, name: str, split: str | None) -> str:
-        """Raises LookupError with the cause."""
+    def __call__(self, name: str, split: str | None, where: object) -> str:
+        """`where` names the image, for messages."""
         if name in self._files:
             return name
         wanted = f"/{_folded(name).lstrip('/')}"
         files = [file for file in self._by_name.get(posixpath.basename(wanted), ()) if _agree(file, wanted)]
         if not files:
-            raise LookupError(f"the image {name} is missing.")
+            raise InputError(f"{where}: the image {name} is missing.")
         if split and len(files) > 1:
             files = [file for file in files if split_of(file) == split] or files
         if len(files) > 1:
-            raise LookupError(f"{name} could be {files[0]} or {files[1]}. Give its folder too.")
+            raise InputError(f"{where}: {name} could be {files[0]} or {files[1]}. Give its folder too.")
         return files[0]
 
 

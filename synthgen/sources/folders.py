@@ -6,13 +6,13 @@ from typing import ClassVar
 
 from synthgen.component import Context
 from synthgen.errors import InputError
-from synthgen.files import files_under, natural, suffix, visible
-from synthgen.images import IMAGE_SUFFIXES, read_image
+from synthgen.files import IMAGE_SUFFIXES, files_under, natural, suffix, visible
 from synthgen.sample import Pixels, Sample
-from synthgen.sources.bad_files import BadFiles, readable_checksums
-from synthgen.sources.base import FileStream, Proposal, SourceOptions
+from synthgen.sources.bad_files import BadFiles
+from synthgen.sources.base import Proposal, SourceOptions
 from synthgen.sources.depth import WithDepth
 from synthgen.sources.layout import several, split_folders, split_named, subfolders
+from synthgen.sources.stream import FileStream
 
 
 class _PlainFolder(SourceOptions):
@@ -116,17 +116,13 @@ class LabelledFiles(FileStream):
     def __init__(
         self, options: SourceOptions, classes: tuple[str, ...], labels: Mapping[str, int | None], bad: BadFiles
     ) -> None:
-        checksums = readable_checksums(options.path, labels, bad)
+        checksums = bad.checksums(labels)
         self.classes, self.skipped = classes, bad.settle()
         if not checksums:
             raise InputError(f"{options.path}: no images are left after class_map and exclude.")
         super().__init__(options.path, list(checksums), list(checksums.values()))
         self.ids = [labels[file] for file in self.files]
         self.symmetry = options.symmetry(self.classes, options.path)
-        self.digest = self.content_digest()
-
-    def read(self, index: int) -> Sample:
-        return self.labelled(index, read_image(f"{self.root}/{self.files[index]}"))
 
     def labelled(self, index: int, image: Pixels) -> Sample:
         return Sample(image, self.ids[index], provenance={"source": self.files[index]})

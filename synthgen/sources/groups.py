@@ -8,7 +8,8 @@ from pathlib import Path
 
 from synthgen.errors import InputError
 from synthgen.files import IMAGE_SUFFIXES, files_under
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.base import SourceOptions
+from synthgen.sources.stream import FileStream
 from synthgen.sources.table import read_table
 
 

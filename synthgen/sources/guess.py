@@ -11,10 +11,11 @@ from synthgen.component import Context, Fit, Progress
 from synthgen.errors import InputError, nearest
 from synthgen.fetch.cache import fetch
 from synthgen.fetch.origin import ARCHIVE_SUFFIXES
-from synthgen.files import listing_once, suffix, visible
+from synthgen.files import files_under, listing_once, suffix, visible
 from synthgen.options import Mistake, validate
 from synthgen.registry import FORMATS
-from synthgen.sources.base import FileStream, Proposal, SourceOptions
+from synthgen.sources.base import Proposal, SourceOptions
+from synthgen.sources.stream import FileStream
 
 
 class Guess(NamedTuple):
@@ -60,7 +61,8 @@ def source_options(format_name: str, given: Mapping[str, Any]) -> SourceOptions:
     mistakes: list[Mistake] = []
     raw = {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
     if (options := validate(_kind(format_name), raw, (), mistakes, folder=Path.cwd(), path_settings=set())) is None:
-        raise InputError("\n".join(f"{'.'.join(map(str, m.at))}: {m.message}".removeprefix(": ") for m in mistakes))
+        keys = (".".join(map(str, mistake.at)).removeprefix("path") for mistake in mistakes)  # which no user typed
+        raise InputError("\n".join(f"{k}: {m.message}".removeprefix(": ") for k, m in zip(keys, mistakes, strict=True)))
     return options
 
 
@@ -87,7 +89,8 @@ def guess(place: str, progress: Progress, wanted: str | None = None, opens_next:
         path = packed = packed / entries[0].name
         proposals = _proposals(packed, FORMATS)
     if not proposals and not wanted:
-        raise InputError(f"{origin.local or origin.name}: no images or shards found in it.")
+        hint = " Its SVG files can be the artwork of render_signs." * bool(files_under(packed, [".svg"]))
+        raise InputError(f"{origin.local or origin.name}: no images or shards found in it.{hint}")
     name = wanted or max(proposals, key=lambda name: proposals[name].certainty)
     best = proposals.get(name, Proposal())
     rivals = [other for other, p in proposals.items() if other != name and p.certainty >= max(best.certainty, 2)]

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Literal
 
 from synthgen.errors import InputError
-from synthgen.files import read_text, suffix, visible
+from synthgen.files import suffix, visible
+from synthgen.sources.label_files import lines_of
 from synthgen.sources.layout import split_in
 from synthgen.sources.legend import legend_file
-from synthgen.sources.table import Row, header_of, plain, read_table
+from synthgen.sources.table import Row, column_key, header_of, read_table
 
 Role = Literal["file", "label", "split", "x0", "y0", "x1", "y1", "width", "height"]
 
@@ -36,18 +37,15 @@ _LIST_LINE = r'"?(.+\.\w+|\S+?)"?[ \t]+(\d+)'
 _LIST_COLUMNS: dict[Role, str] = {"file": "file", "label": "label"}
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    return ((number, line.strip()) for number, line in enumerate(read_text(path).splitlines(), 1) if line.strip())
-
-
 def _is_list(path: Path) -> bool:
     """ImageNet's kind: a file and a class id a line, without a header."""
-    return suffix(path.name) == ".txt" and bool(re.fullmatch(_LIST_LINE, next(_lines(path), (0, ""))[1]))
+    firsts = lines_of(path, has_comments=False)[:1] if suffix(path.name) == ".txt" else []
+    return any(re.fullmatch(_LIST_LINE, line) for _, line in firsts)
 
 
 def label_tables(folder: Path, given: Mapping[Role, str]) -> list[str]:
     """A table that cannot be read is among them, so that opening it names the cause."""
-    found, file_columns = [], {plain(given["file"])} if "file" in given else set(_NAMES["file"].split())
+    found, file_columns = [], {column_key(given["file"])} if "file" in given else set(_NAMES["file"].split())
     for entry in visible(folder):
         path, kind = folder / entry.name, suffix(entry.name)
         if kind in (".csv", ".tsv") and entry.is_file() and path != legend_file(folder):
@@ -65,7 +63,7 @@ def label_tables(folder: Path, given: Mapping[Role, str]) -> list[str]:
 def columns_of(path: Path, given: Mapping[Role, str]) -> dict[Role, str]:
     if _is_list(path):
         return _LIST_COLUMNS
-    header = [name for name in header_of(path, _KNOWN | set(map(plain, given.values()))) if name]
+    header = [name for name in header_of(path, _KNOWN | set(map(column_key, given.values()))) if name]
     columns: dict[Role, str] = {}
     for role, names in _NAMES.items():
         if name := next((name for name in names.split() if name in header), None):
@@ -74,7 +72,7 @@ def columns_of(path: Path, given: Mapping[Role, str]) -> dict[Role, str]:
         boxes = (zip(roles, names.split(), strict=True) for roles, names in _BOXES if {*names.split()} <= {*header})
         columns |= dict(next(boxes, ()))
     columns |= given
-    if "label" not in columns and len(others := set(header) - set(map(plain, columns.values()))) == 1:
+    if "label" not in columns and len(others := set(header) - set(map(column_key, columns.values()))) == 1:
         columns["label"] = others.pop()
     box = columns.keys() & {*_CORNERS, *_SIZED}
     if box and box not in ({*_CORNERS}, {*_SIZED}):
@@ -87,11 +85,11 @@ def columns_of(path: Path, given: Mapping[Role, str]) -> dict[Role, str]:
     return columns
 
 
-def rows_of(path: Path, columns: Mapping[Role, str]) -> Iterator[Row]:
+def labelled_rows(path: Path, columns: Mapping[Role, str]) -> Iterator[Row]:
     if not _is_list(path):
         yield from read_table(path, list(columns.values()))
         return
-    for number, line in _lines(path):
+    for number, line in lines_of(path, has_comments=False):
         if not (match := re.fullmatch(_LIST_LINE, line)):
             raise InputError(f"{path}:{number}: expected a file and one class id, not {line!r:.80}.")
         yield Row(path, number, {"file": match[1], "label": match[2]})

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import orjson
-
 from synthgen.errors import InputError
-from synthgen.files import read_text, visible
+from synthgen.files import read_json, visible
 from synthgen.sample import IGNORE
+from synthgen.sources.label_files import lines_of
 from synthgen.sources.table import read_table
 
 Colour = tuple[int, int, int]
@@ -73,7 +72,7 @@ def legend_file(folder: Path) -> Path | None:
 def read_legend(path: Path) -> Legend:
     if path.suffix.lower() == ".json":
         return _from_meta_file(path)
-    lines = [(number, line.strip()) for number, line in enumerate(read_text(path).splitlines(), 1) if line.strip()]
+    lines = lines_of(path, has_comments=False)
     if any({"name", "r", "g", "b"} <= set(re.findall(r"\w+", line.lower())) for _, line in lines[:50]):
         rows = read_table(path, ("name", "r", "g", "b"))
         return _coloured(path, [(row.line, row.text("name"), [row.whole(c) for c in "rgb"]) for row in rows])
@@ -89,13 +88,18 @@ def read_legend(path: Path) -> Legend:
 
 
 def _names(path: Path, lines: Sequence[tuple[int, str]]) -> list[str]:
-    names: dict[str, None] = {}
     for number, name in lines:
-        if name in names:
-            raise InputError(f"{path}:{number}: '{name}' is listed twice.")
         is_title = number == lines[0][0] and re.fullmatch(r"(class(es)?|labels?|names?|class[ _]names?):?", name, re.I)
-        if is_title or re.search(r"^#|[\t;]|^\d+\s*[,:= ]\s*\D|[,:=]\s*\d|,$", name):
+        if is_title or re.search(r"^#|[\t;]|^\d+(\s*[,:=]| )\s*\D|[,:=]\s*\d|,$", name):
             raise InputError(f"{path}:{number}: '{name}' is more than a class name. List one name a line, in id order.")
+    return _once_each(path, lines)
+
+
+def _once_each(path: Path, entries: Sequence[tuple[int, str]]) -> list[str]:
+    names: dict[str, None] = {}
+    for line, name in entries:
+        if name in names:
+            raise InputError(f"{path}:{line}: '{name}' is listed twice.")
         names[name] = None
     if not names:
         raise InputError(f"{path}: no class names. List one name a line, in id order.")
@@ -103,27 +107,23 @@ def _names(path: Path, lines: Sequence[tuple[int, str]]) -> list[str]:
 
 
 def _coloured(path: Path, entries: Sequence[tuple[int, str, Sequence[int]]]) -> Legend:
-    codes: dict[str, Colour] = {}
+    _once_each(path, [(line, name) for line, name, _ in entries])
+    names: dict[Colour, str] = {}
     for line, name, (red, green, blue) in entries:
-        if name in codes or (red, green, blue) in codes.values():
-            raise InputError(f"{path}:{line}: '{name}' or its colour is listed twice.")
+        if (first := names.setdefault((red, green, blue), name)) != name:
+            raise InputError(f"{path}:{line}: the colour of '{name}' is listed twice: '{first}' has it too.")
         if not 0 <= min(red, green, blue) <= max(red, green, blue) <= 255:
             raise InputError(f"{path}:{line}: a colour is three numbers from 0 to 255.")
-        codes[name] = red, green, blue
-    if not codes:
-        raise InputError(f"{path}: no classes are listed.")
-    return Legend.of(codes)
+    return Legend.of({name: colour for colour, name in names.items()})
 
 
 def _from_meta_file(path: Path) -> Legend:
     """Datumaro's dataset_meta.json."""
+    meta = read_json(path, "Export it again, or give the source 'classes'.")
     try:
-        meta = orjson.loads(read_text(path))
         names = [str(name) for name in meta.get("label_map", {}).values() or meta["labels"]]
         if not (colours := meta.get("segmentation_colors")):
-            return Legend.listing(names)
+            return Legend.listing(_once_each(path, [(1, name) for name in names]))
         return _coloured(path, [(1, name, [*map(int, colour)]) for name, colour in zip(names, colours, strict=True)])
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON ({error.msg}).") from None
     except (AttributeError, KeyError, TypeError, ValueError):
         raise InputError(f"{path}:1: expected a label_map, and as many segmentation_colors.") from None

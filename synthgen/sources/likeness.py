@@ -1,9 +1,7 @@
-"""Which images show the same thing: copies by their pixels, and frames of one track or drive by their names."""
+"""Which images show the same thing, by their pixels."""
 
 import hashlib
-import re
 from collections.abc import Iterable
-from pathlib import PurePath
 from typing import NamedTuple
 
 import cv2
@@ -11,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgen.sample import Floats, Pixels
+from synthgen.sources.layout import drive_of as drive_of
 from synthgen.sources.neighbours import Indices, nearest_pairs
 
 Looks = NDArray[np.void]  # about 1 kB an image
@@ -19,14 +18,6 @@ _SIDE, _MARGIN, _COARSE = 32, 2, 8
 _LOOK = np.dtype([("grey", np.uint8, (_SIDE, _SIDE)), ("tint", np.uint8, (2, 2, 2)), ("layout", np.float32, 64)])
 _CANDIDATES, _LEAST_COSINE = 4, 0.85
 _NOISE = 1.0  # the squared grey levels that JPEG adds even to the darkest image
-
-_DRIVE_NAMES = (
-    r"([a-z-]+_0\d{5})_\d{6}(?:_[a-z]\w*)?",  # Cityscapes: city, sequence, frame
-    r"(\d{4}[A-Z][A-Z0-9]|Seq\d\d[A-Z]{2})_f?\d{4,6}(?:_L)?",  # CamVid
-    r"(?i)(.+[._-](?:mp4|mov|avi|mkv))[._ -]\D{0,6}\d+(?:_\w+\.rf\.\w+)?",  # named after the video's file
-    r"([0-9a-f]{8}-[0-9a-f]{8})(?:-\d{7})?",  # BDD100K
-)
-_NUMBERED_DRIVE = r"(?i)((?:.*[^a-z])?(?:drive|seq|sequence|video|vid|clip|track)[_ -]?\d+)(?:\D.*)?"
 
 
 class _Difference(NamedTuple):
@@ -70,25 +61,6 @@ def copies_across(looks: Looks, queries: Indices, targets: Indices) -> list[tupl
 def is_retake(one: np.void, other: np.void) -> bool:
     """Whether these could be two shots of one scene. Too loose to search with: ask it of consecutive photos."""
     return one["layout"] @ other["layout"] > 0.5 and _same_tint(one, other) and _difference(one, other).detail < 0.33
-
-
-def drive_of(path: str | PurePath) -> str | None:
-    """The track, drive or video that this file's name, or its folder's, says it is a frame of.
-
-    A name that only counts, such as IMG_0001 or 000123, says nothing.
-    """
-    file = PurePath(path)
-    stem, folder = file.stem, file.parent.name
-    if track := re.fullmatch(r"(?:(\d{5})_)?(\d{5})_\d{5}", stem):  # GTSRB counts tracks afresh in each class
-        return f"{(track[1] or folder).lstrip('0') or '0'}/{track[2]}"
-    for pattern in _DRIVE_NAMES:
-        if drive := re.fullmatch(pattern, stem):
-            return drive[1]
-    if video := re.fullmatch(r"(?i)(.*?)(?<![a-z])frame[_ -]?\d+", stem):
-        return video[1].rstrip("._ -") or f"{folder}/frame"
-    names = (re.sub(r"\d+$", "", stem), *file.parts[-2:-5:-1])  # the name's last number counts frames
-    drives = (re.fullmatch(_NUMBERED_DRIVE, name) for name in names)
-    return next((drive[1] for drive in drives if drive), None)
 
 
 def _look(image: Pixels) -> tuple[Pixels, Pixels, Floats]:

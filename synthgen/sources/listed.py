@@ -8,9 +8,10 @@ from synthgen.component import Context
 from synthgen.errors import InputError
 from synthgen.fetch.origin import InnerPath
 from synthgen.fields import Name
-from synthgen.sources.base import FileStream, Proposal, SourceOptions
+from synthgen.sources.base import Proposal, SourceOptions
 from synthgen.sources.choices import Classes, label_fields
 from synthgen.sources.label_tables import Role, columns_of, label_tables
+from synthgen.sources.stream import FileStream
 
 
 class Csv(SourceOptions):
@@ -25,7 +26,7 @@ class Csv(SourceOptions):
     classes: Classes | None = None
     """The class names in id order, or a file of them. Labels may then be ids."""
     read: tuple[Literal["classes", "boxes"]] | None = None
-    """[classes] or [boxes]. In a local folder, the columns decide."""
+    """[classes] or [boxes]. In a local folder the columns decide, and elsewhere boxes must be asked for."""
 
     @property
     def labels(self) -> frozenset[str]:

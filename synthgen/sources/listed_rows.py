@@ -10,14 +10,14 @@ import numpy as np
 from synthgen.errors import InputError, nearest
 from synthgen.files import IMAGE_SUFFIXES, files_under, natural
 from synthgen.sample import Objects
-from synthgen.sources.base import FileStream
 from synthgen.sources.boxed import BoxedFiles, Boxes
 from synthgen.sources.choices import chosen_legend
 from synthgen.sources.finder import ImageFinder
 from synthgen.sources.folders import LabelledFiles
-from synthgen.sources.label_tables import Role, columns_of, rows_of
+from synthgen.sources.label_tables import Role, columns_of, labelled_rows
 from synthgen.sources.layout import several, split_in, split_named
 from synthgen.sources.legend import Legend
+from synthgen.sources.stream import FileStream
 from synthgen.sources.table import Row
 
 if TYPE_CHECKING:
@@ -48,13 +48,13 @@ class _Rows:
             self.legend = None
         self.has_boxes = "objects" in options.labels
         self.entries: dict[str, _Entry] = {}
-        self.broken: set[str] = set()
 
     def _uses(self, legend: Legend) -> bool:
         """A class list that happens to lie in the folder may be about something else."""
         for table, columns in self.columns.items():
             labels = (
-                row.cells.get(columns.get("label", ""), "0") for row in rows_of(self.options.path / table, columns)
+                row.cells.get(columns.get("label", ""), "0")
+                for row in labelled_rows(self.options.path / table, columns)
             )
             if any(label[:1].isdecimal() or label in legend.names for label in labels):
                 return True
@@ -67,22 +67,18 @@ class _Rows:
             raise InputError(f"{path}: no columns of boxes, such as xmin, ymin, xmax and ymax. Name them in 'columns'.")
         if "x0" in columns and not self.has_boxes and not (self.options.read and "label" in columns):
             raise InputError(f"{path}: this table has boxes. Give the source 'read: [boxes]'.")
-        for row in rows_of(path, columns):
+        for row in labelled_rows(path, columns):
             file = f"{table}:{row.line}"
             try:
                 file, split = row.file(columns["file"]), _split(row, columns) or own_split
-                try:
-                    file = self.find(file, split)
-                except LookupError as error:
-                    raise row.error(error.args[0]) from None
+                file = self.find(file, split, row.where)
                 if file not in self.excluded:
                     self._add(row, columns, file, split)
             except InputError as error:
                 self.bad.add(file, str(error))
-                self.broken.add(file)
 
     def _add(self, row: Row, columns: Mapping[Role, str], file: str, split: str | None) -> None:
-        entry = self.entries.setdefault(file, _Entry(f"{row.path}:{row.line}", split))
+        entry = self.entries.setdefault(file, _Entry(row.where, split))
         if (entry.split or "train") != (split or "train"):
             raise row.error(f"{file} is in the split {split} here, but in {entry.split} at {entry.where}.")
         if self.has_boxes:
@@ -134,7 +130,7 @@ def open_listed(options: "Csv") -> FileStream:
     for table in tables:
         rows.read(table)
     # In the images' order, so that sorting a table changes nothing.
-    entries = {file: rows.entries[file] for file in rows.images if file in rows.entries and file not in rows.broken}
+    entries = {file: rows.entries[file] for file in rows.images if file in rows.entries and file not in rows.bad}
     if not entries:
         rows.bad.settle()
         raise InputError(f"{options.path / tables[0]}: no row gives an image here a label.")
@@ -150,8 +146,8 @@ def open_listed(options: "Csv") -> FileStream:
         labels = {file: label for file, e in entries.items() if (label := ids[position[e.names[0]]]) is not None}
         stream = LabelledFiles(options, classes, labels, rows.bad)
     stream.own_splits = several(entries[file].split for file in stream.files)
-    passed = rows.broken | rows.excluded
-    if unlisted := [file for file in rows.images if file not in entries and file not in passed]:
+    passed = {*entries, *rows.bad, *rows.excluded}
+    if unlisted := [file for file in rows.images if file not in passed]:
         stream.notes = [f"{len(unlisted):,} image(s) are in no table, and are not read, such as {unlisted[0]}."]
     spellings: dict[str, str] = {}
     for name in stream.classes:

@@ -36,7 +36,7 @@ class Member(NamedTuple):
     size: int
 
     def content(self) -> bytes:
-        with self.path.open("rb") as file:
+        with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
             file.seek(self.start)
             return file.read(self.size)
 

@@ -1,7 +1,6 @@
 """The samples of WebDataset shards as a source."""
 
 import hashlib
-import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
@@ -13,18 +12,16 @@ from synthgen.component import Progress
 from synthgen.errors import InputError
 from synthgen.fetch.cache import unpacked
 from synthgen.files import checksum, natural
-from synthgen.images import read_image
-from synthgen.sample import ATTRIBUTES, IGNORE, Objects, Pixels, Sample
+from synthgen.sample import IGNORE, Objects, Pixels, Sample
 from synthgen.seeds import digest
-from synthgen.sources.base import FileStream
+from synthgen.sources.boxed import clipped
 from synthgen.sources.choices import chosen_legend, label_fields
-from synthgen.sources.layout import several
+from synthgen.sources.label_files import read_bytes
+from synthgen.sources.layout import drive_of, several
 from synthgen.sources.legend import Legend
-from synthgen.sources.likeness import drive_of
-from synthgen.sources.segmentation.pixels import MaskFile, MaskReader, fitted, present, read_mask_file
+from synthgen.sources.segmentation.pixels import MaskFile, MaskReader, fitted, read_mask_file
+from synthgen.sources.segmentation.runs import present
 from synthgen.sources.shard_files import (
-    CLASS_FIELDS,
-    CLASS_MEMBERS,
     INSTANCES,
     MASK_MEMBERS,
     Member,
@@ -35,10 +32,10 @@ from synthgen.sources.shard_files import (
     samples_in,
     shards_in,
 )
-from synthgen.store.further import CODECS
+from synthgen.sources.shard_labels import class_label, further_label, further_members, stored_objects
+from synthgen.sources.stream import FileStream
 from synthgen.store.index import INDEX, read_index
-from synthgen.store.members import FURTHER, further_in
-from synthgen.store.shard import objects_from
+from synthgen.store.members import FURTHER
 
 if TYPE_CHECKING:
     from synthgen.sources.shards import WebDataset
@@ -67,14 +64,7 @@ class ShardSamples(FileStream):
         shards = self._with_labels(shards_in(path, options.splits), path)
         index = read_index(self.root) if shards[0].entry else None
         legend = Legend.listing(index.classes) if index else chosen_legend(options.classes, self.root)
-        generators = index.recipe.get("generators", {}) if index else {}
-        streams = {*generators, *(index.recipe.get("sources", {}) if index else ())}
-        # Renders of one artwork file are not copies of each other. With photos, a render may be cut from one.
-        self._rendered = {
-            name
-            for name, given in generators.items()
-            if given.get("type") == "render_signs" and given.get("photos") not in streams
-        }
+        self._rendered = _drawn_from_artwork(index.recipe) if index else set()
         self._named: set[int | str] = set()
         stored: dict[str, _Stored] = {}
         with progress("Reading shards", len(shards)) as advance:
@@ -89,9 +79,7 @@ class ShardSamples(FileStream):
         self.skipped = bad.settle()
         self._legend = legend or self._found_legend()
         names = self._legend.names if self._labels - FURTHER.keys() else ()
-        self.classes, ids = options.map_classes(names) if names else ((), [])
-        if "mask" in self._labels and len(self.classes) > IGNORE:
-            raise InputError(f"{path}: {len(self.classes)} classes, but a mask holds at most {IGNORE}.")
+        self.classes, ids = options.map_classes(names, "mask" in self._labels) if names else ((), [])
         self._ids = dict(zip(names, ids, strict=True))
         self._reader = MaskReader(self._legend, self._ids) if "mask" in self._labels else None
         self._stored = [
@@ -105,7 +93,6 @@ class ShardSamples(FileStream):
         self.own_splits = several(sample.split for sample in self._stored)
         self.symmetry = options.symmetry(self.classes, path)
         self._meaning = digest(self._ids, sorted(self._labels))
-        self.digest = self.content_digest()
 
     def _with_labels(self, shards: list[ShardPlace], path: Path) -> list[ShardPlace]:
         """All samples of a split have the same members, so a split without the labels is passed over whole."""
@@ -124,8 +111,7 @@ class ShardSamples(FileStream):
     def _samples(self, shard: ShardPlace, progress: Progress) -> Iterator[tuple[str, dict[str, Member]]]:
         if shard.entry and not (shard.path.is_file() and checksum(shard.path) == shard.entry.sha256):
             raise InputError(f"{shard.path}: not the shard that {INDEX} describes. Run `dvc pull`, or build it again.")
-        with shard.path.open("rb") as file:
-            is_compressed = file.read(262)[257:] != b"ustar"
+        is_compressed = read_bytes(shard.path, 262)[257:] != b"ustar"
         folder = unpacked(shard.path, str(shard.path), checksum(shard.path), progress) if is_compressed else None
         return samples_in(shard.path, folder)
 
@@ -142,13 +128,13 @@ class ShardSamples(FileStream):
             raise InputError(f"{where}: this sample has no image. Members such as .pth and .npy are never loaded.")
         facts = parsed_facts(members["json"].content(), where) if "json" in members else {}
         json, mask, instances = wanted("objects", "json"), wanted("mask", *MASK_MEMBERS), wanted("instances", INSTANCES)
-        label = _label(members, facts, where) if "label" in self._labels else None
+        label = class_label(members, facts, where) if "label" in self._labels else None
         named: list[int | str] = [] if label is None else [label]
         if json:
-            named += _objects(facts, where).labels.tolist()
+            named += stored_objects(facts, where).labels.tolist()
         if mask and legend is None:
             values = read_mask_file(where, mask.content()).values
-            named += [code for code in present(values) if code != IGNORE]
+            named += [code for code in present(values) if code != IGNORE] if values.ndim == 2 else []
         for name in named:
             if legend and (name not in legend.names if isinstance(name, str) else legend.ids.get(name) is None):
                 raise InputError(f"{where}: the class {name!r} is not among the {len(legend.names)} that are listed.")
@@ -157,7 +143,7 @@ class ShardSamples(FileStream):
         self._named.update(named)
         photo = facts.get("source") if str(facts.get("stream")) not in self._rendered else None
         photo = photo if isinstance(photo, str) and photo and "stream" in facts else None
-        further = _further(members, self._labels, where)
+        further = further_members(members, self._labels, where)
         read = chain((members[image], json, mask, instances), *further.values())
         sums = [hashlib.sha256(member.content()).hexdigest() for member in read if member]
         annotation = digest(label, sums)
@@ -187,9 +173,6 @@ class ShardSamples(FileStream):
     def content(self, index: int) -> bytes:
         return self._stored[index].image.content()
 
-    def read(self, index: int) -> Sample:
-        return self.labelled(index, read_image(self.root / self.files[index], content=self.content(index)))
-
     def labelled(self, index: int, image: Pixels) -> Sample:
         stored, where = self._stored[index], self.root / self.files[index]
 
@@ -202,63 +185,32 @@ class ShardSamples(FileStream):
         if stored.mask and self._reader:
             sample.mask = self._reader(layer(stored.mask))
         if stored.json:
-            objects = _objects(parsed_facts(stored.json.content(), where), where)
-            numbers = layer(stored.instances).codes() if stored.instances else None
-            if numbers is not None and numbers.max() > len(objects.labels):
-                raise InputError(f"{where}: its instance mask marks box {numbers.max()}, of {len(objects.labels)}.")
-            boxes = np.clip(objects.boxes, 0, np.array(image.shape[1::-1] * 2, np.float32))
-            if (boxes[:, 2:] <= boxes[:, :2]).any():
-                raise InputError(f"{where}: a box holds none of the image. Boxes are x0, y0, x1, y1 in pixels.")
+            objects = stored_objects(parsed_facts(stored.json.content(), where), where)
+            numbers = layer(stored.instances).values if stored.instances else None
+            if numbers is not None and (
+                numbers.ndim > 2 or not 0 <= numbers.min() <= numbers.max() <= len(objects.labels)
+            ):
+                raise InputError(
+                    f"{where}: its instance mask should hold 0, or a box's number up to {len(objects.labels)}."
+                )
+            boxes = clipped(objects.boxes, image.shape[1::-1], "its image", lambda _: str(where))
             instances = None if numbers is None else numbers.astype(np.uint16)
             rows = Objects(boxes, np.arange(len(boxes)), objects.attributes, instances)
             sample.objects = rows.relabelled([self._id(label) for label in objects.labels.tolist()])
         for label, members in stored.further.items():
-            setattr(sample, label, _decoded(label, members, image, where))
+            setattr(sample, label, further_label(label, members, image, where))
         return sample
 
 
-def _further(members: Mapping[str, Member], labels: frozenset[str], where: Path) -> dict[str, list[Member]]:
-    if not (wanted := [label for label in FURTHER if label in labels]):
-        return {}
-    found = further_in(members)
-    if missing := [FURTHER[label].extensions for label in wanted if label not in found]:
-        raise InputError(f"{where}: this sample needs .{' and .'.join(missing[0]).format('png')}.")
-    return {label: [members[name] for name in found[label]] for label in wanted}
-
-
-def _decoded(label: str, members: list[Member], image: Pixels, where: Path) -> object:
-    try:
-        value = CODECS[label].decode(*(member.content() for member in members))
-    except ValueError as error:
-        raise InputError(f"{where}: {error}.") from None
-    if isinstance(value, np.ndarray) and value.shape[:2] != image.shape[:2]:
-        raise InputError(f"{where}: its {label} is {value.shape[1]}x{value.shape[0]}, which is not its image's size.")
-    return value
-
-
-def _label(members: Mapping[str, Member], facts: Mapping[str, Any], where: Path) -> int | str:
-    if member := next((members[name] for name in CLASS_MEMBERS if name in members), None):
-        if not (number := re.fullmatch(rb"\s*(-?\d{1,9})\s*", content := member.content())):
-            raise InputError(f"{where}: its class should be a whole number, not {content[:40]!r}.")
-        return int(number[1])
-    for name in CLASS_FIELDS:
-        if type(facts.get(name)) in (int, str):
-            return facts[name]
-    raise InputError(f"{where}: this sample has no .cls.")
-
-
-def _objects(facts: Mapping[str, Any], where: Path) -> Objects:
-    try:
-        objects = objects_from(facts)
-        is_plain = all(type(label) is int for label in facts["labels"]) and np.isfinite(objects.boxes).all()
-        columns = {name: [_like(ATTRIBUTES[name].unknown, v) for v in vs] for name, vs in objects.attributes.items()}
-    except (KeyError, TypeError, ValueError, OverflowError):
-        is_plain = False
-    if not is_plain:
-        raise InputError(f"{where}: its JSON should have boxes of four numbers, and as many whole numbers as labels.")
-    return Objects(objects.boxes, objects.labels, columns)
-
-
-def _like(example: object, value: Any) -> Any:
-    """Another tool may write a flag as 0 or 1."""
-    return tuple(map(float, value)) if isinstance(example, tuple) else type(example)(value)  # type: ignore[call-arg]
+def _drawn_from_artwork(recipe: Mapping[str, Any]) -> set[str]:
+    """The streams whose samples of one file are not copies of each other. With photos, a render may be cut from one."""
+    sources, generators = (
+        part if isinstance(part := recipe.get(key), dict) else {} for key in ("sources", "generators")
+    )
+    return {
+        name
+        for name, given in generators.items()
+        if isinstance(given, dict)
+        and given.get("type") == "render_signs"
+        and given.get("photos") not in [*sources, *generators]
+    }

@@ -12,8 +12,9 @@ from synthgen.component import Context
 from synthgen.errors import InputError
 from synthgen.fields import Name
 from synthgen.files import IMAGE_SUFFIXES, suffix
-from synthgen.sources.base import FileStream, Proposal, SourceOptions
+from synthgen.sources.base import Proposal, SourceOptions
 from synthgen.sources.choices import Classes, label_fields
+from synthgen.sources.stream import FileStream
 
 Kind = Literal["classes", "masks", "boxes", "instances", "soiling", "clean", "depth", "lidar"]
 
@@ -24,7 +25,10 @@ class WebDataset(SourceOptions):
     has_own_splits: ClassVar[bool] = True
 
     read: tuple[Kind, ...] | None = None
-    """The labels to read, or [] for none. By default, those that the first sample has."""
+    """The labels to read, or [] for none. By default, those that the first sample has.
+
+    Required for an archive, a download or a repository.
+    """
     splits: tuple[Name, ...] | None = Field(None, min_length=1)
     """The splits to read. By default, all that have those labels."""
     classes: Classes | None = None

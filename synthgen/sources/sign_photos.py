@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 from synthgen.errors import InputError
-from synthgen.files import files_under, suffix
-from synthgen.images import IMAGE_SUFFIXES, read_image
-from synthgen.sample import Sample
-from synthgen.sources.bad_files import readable_checksums
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.files import IMAGE_SUFFIXES, files_under, suffix
+from synthgen.images import read_image
+from synthgen.sample import Pixels, Sample
+from synthgen.sources.base import SourceOptions
+from synthgen.sources.stream import FileStream
 from synthgen.sources.table import Row, read_table
 
 _BORDER, _LEAST_BORDER = 0.1, 5  # around the sign in GTSRB's and BelgiumTS's files: a share of its size, and pixels
@@ -41,7 +41,7 @@ class _SignPhotos(FileStream):
         self.root, self.notes, self._bad = options.path, [], options.bad_files()
         self.classes, self._ids = options.map_classes([str(number) for number in range(self.class_count)])
         photos = [photo for photo in self._listed(options) if self._ids[photo.label] is not None]
-        checksums = readable_checksums(self.root, (photo.file for photo in photos), self._bad)
+        checksums = self._bad.checksums(photo.file for photo in photos)
         self.skipped = self._bad.settle()
         if not (photos := [photo for photo in photos if photo.file not in self.skipped]):
             raise InputError(f"{self.root}: no images are left after class_map and exclude.")
@@ -51,11 +51,9 @@ class _SignPhotos(FileStream):
         if len({photo.own_split for photo in photos}) > 1:
             self.own_splits = [photo.own_split for photo in self.photos]
         self.symmetry = options.symmetry(self.classes, self.root)
-        self.digest = self.content_digest()
 
-    def read(self, index: int) -> Sample:
-        photo = self.photos[index]
-        return Sample(read_image(self.root / photo.file), self._ids[photo.label], provenance={"source": photo.file})
+    def labelled(self, index: int, image: Pixels) -> Sample:
+        return Sample(image, self._ids[self.photos[index].label], provenance={"source": self.files[index]})
 
     def annotation(self, index: int) -> object:
         return self.class_of(index)
@@ -165,24 +163,25 @@ class TsrdPhotos(_SignPhotos):
         return [photo for photo in photos if kept[checksums[photo.file], photo.label] == photo.file]
 
     def annotation(self, index: int) -> object:
-        return self.class_of(index), self._size_and_corners(index)
+        return self.class_of(index), _size_and_corners(self.photos[index].row)
 
-    def _size_and_corners(self, index: int) -> list[int]:
-        row = self.photos[index].row
-        width, height, x1, y1, x2, y2 = numbers = [row.whole(column) for column in self.columns[1:-1]]
-        if max(x1, 0) >= min(x2, width) or max(y1, 0) >= min(y2, height):
-            raise row.error(f"the box from ({x1}, {y1}) to ({x2}, {y2}) holds none of a {width}x{height} image.")
-        return numbers
+    def labelled(self, index: int, image: Pixels) -> Sample:
+        return self.read(index)
 
     def read(self, index: int) -> Sample:
         """Cut to GTSRB's framing: TSRD's own borders are two to three times as wide."""
-        sample = super().read(index)
-        width, height, x1, y1, x2, y2 = self._size_and_corners(index)
-        if sample.image.shape[:2] != (height, width):
-            actual = f"{sample.image.shape[1]}x{sample.image.shape[0]}"
-            raise self.photos[index].row.error(f"{self.files[index]} is {actual}, not {width}x{height}.")
-        sample.image = sample.image[_with_border(y1, y2), _with_border(x1, x2)].copy()
-        return sample
+        row, image = self.photos[index].row, read_image(self.root / self.files[index])
+        width, height, x1, y1, x2, y2 = _size_and_corners(row)
+        if image.shape[:2] != (height, width):
+            raise row.error(f"{self.files[index]} is {image.shape[1]}x{image.shape[0]}, not {width}x{height}.")
+        return super().labelled(index, image[_with_border(y1, y2), _with_border(x1, x2)].copy())
+
+
+def _size_and_corners(row: Row) -> list[int]:
+    width, height, x1, y1, x2, y2 = numbers = [row.whole(column) for column in TsrdPhotos.columns[1:-1]]
+    if max(x1, 0) >= min(x2, width) or max(y1, 0) >= min(y2, height):
+        raise row.error(f"the box from ({x1}, {y1}) to ({x2}, {y2}) holds none of a {width}x{height} image.")
+    return numbers
 
 
 def _shooting_order(photo: _Photo) -> tuple[str, int, list[str], int]:

@@ -6,7 +6,8 @@ from typing import ClassVar
 
 from synthgen.component import Context
 from synthgen.files import files_under
-from synthgen.sources.base import FileStream, Proposal, SourceOptions
+from synthgen.sources.base import Proposal, SourceOptions
+from synthgen.sources.stream import FileStream
 
 
 class _SignDataset(SourceOptions):

@@ -8,9 +8,10 @@ from typing import Any
 from synthgen.component import Progress
 from synthgen.errors import InputError
 from synthgen.files import files_under
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.base import SourceOptions
 from synthgen.sources.folders import Images
 from synthgen.sources.guess import lone_context, source_options
+from synthgen.sources.stream import FileStream
 
 
 @dataclass

@@ -22,8 +22,12 @@ class Row:
     cells: Mapping[str, str]
     separator: str = ""
 
+    @property
+    def where(self) -> str:
+        return f"{self.path}:{self.line}"
+
     def error(self, message: str) -> InputError:
-        return InputError(f"{self.path}:{self.line}: {message}")
+        return InputError(f"{self.where}: {message}")
 
     def text(self, column: str) -> str:
         if not self.cells[column]:
@@ -41,7 +45,7 @@ class Row:
 
     def number(self, column: str) -> float:
         text = self.text(column)
-        if not re.fullmatch(r"[+-]?([0-9]{1,9}([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?", text):
+        if not re.fullmatch(r"[+-]?([0-9]{1,9}([.,][0-9]*)?|[.,][0-9]+)([eE](-[0-9]{1,2}|\+?0?[0-9]))?", text):
             raise self.error(f"{column} should be a number, not {text!r:.60}.")
         # Spreadsheets that separate cells with semicolons write a thousand as 1.000.
         mark, name = (".", "point") if self.separator == ";" else (",", "comma")
@@ -51,7 +55,7 @@ class Row:
 
 
 def header_of(path: Path, known: Collection[str]) -> list[str]:
-    """The column names, in `plain` form, of the first line that has most of the `known` ones."""
+    """The column names, as their `column_key`, of the first line that has most of the `known` ones."""
     cuts = (cells for _, _, cells in _top(io.StringIO(read_text(path)).readlines(1 << 16)))
     return max(cuts, key=lambda cells: (len(set(cells) & set(known)), len(set(cells) - {""}) > 1), default=[])
 
@@ -63,7 +67,7 @@ def read_table(path: Path, columns: Sequence[str], *, header: bool = True) -> It
     """
     lines = io.StringIO(read_text(path)).readlines()
     start, separator, names = _header(path, lines, columns) if header else _first_row(path, lines, columns)
-    places = {column: names.index(plain(column)) for column in columns}
+    places = {column: names.index(column_key(column)) for column in columns}
     reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
     line = start + 1
     try:
@@ -80,7 +84,7 @@ def read_table(path: Path, columns: Sequence[str], *, header: bool = True) -> It
         raise InputError(f"{path}:{line}: {error}. Is a quote left open?") from None
 
 
-def plain(name: str) -> str:
+def column_key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
@@ -88,18 +92,18 @@ def _top(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
     """The first lines, cut at each separator in turn."""
     for (index, line), separator in itertools.product(enumerate(lines[:_TOP_LINES]), _SEPARATORS):
         cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
-        yield index, separator, [plain(cell) for cell in cells]
+        yield index, separator, [column_key(cell) for cell in cells]
 
 
 def _header(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     def missing(names: list[str]) -> list[str]:
-        return [column for column in columns if plain(column) not in names]
+        return [column for column in columns if column_key(column) not in names]
 
     index, separator, names = min(_top(lines), key=lambda cut: len(missing(cut[2])), default=(0, "", []))
     if lacking := missing(names):
         raise InputError(f"{path}:{index + 1}: expected a header with {', '.join(columns)}. {lacking[0]} is missing.")
     for column in columns:
-        if names.count(plain(column)) > 1:
+        if names.count(column_key(column)) > 1:
             raise InputError(f"{path}:{index + 1}: two columns are named {column}.")
     return index + 1, separator, names
 
@@ -107,5 +111,5 @@ def _header(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[i
 def _first_row(path: Path, lines: Sequence[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     for index, separator, cells in _top(lines):
         if len(cells) >= len(columns) and any(map(str.isdigit, cells[1:])):
-            return index, separator, [plain(column) for column in columns]
+            return index, separator, [column_key(column) for column in columns]
     raise InputError(f"{path}:1: expected rows of {';'.join(columns)}.")

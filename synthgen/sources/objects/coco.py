@@ -5,20 +5,27 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from synthgen.errors import InputError, nearest
-from synthgen.sources.bad_files import some
+from synthgen.sample import Instances
 from synthgen.sources.finder import ImageFinder
+from synthgen.sources.label_files import read_bytes
 from synthgen.sources.layout import plain, split_in, split_name, split_of
 from synthgen.sources.objects import coco_json
 from synthgen.sources.objects.formats import Coco
 from synthgen.sources.objects.layout import inside, tails
 from synthgen.sources.objects.reader import BACKGROUND, Reader
 from synthgen.sources.objects.records import Box, Record, Size, extent
-from synthgen.sources.objects.shapes import Painted, corners_of, encoded, mask_file, paint_instances
+from synthgen.sources.objects.shapes import ClassIds, Painted, corners_of, mask_file, paint_instances, run_lengths
+from synthgen.sources.typed_json import read_typed
+from synthgen.wording import some
+
+if TYPE_CHECKING:
+    from synthgen.sources.segmentation.pixels import MaskFile
 
 _TASKS = ("instances", "", "panoptic", "stuff", "person_keypoints")  # the first that a source has is read
 _FILE_NAME = re.compile(r"(instances|panoptic|stuff|person_keypoints|captions|image_info|labels)_(.+)\.json", re.I)
@@ -44,10 +51,9 @@ class CocoReader(Reader):
 
     def _candidates(self) -> Iterator[str]:
         for file in self.others:
-            if file.count("/") <= _DEEPEST:
-                with (self.root / file).open("rb") as content:
-                    if _FILE_NAME.fullmatch(posixpath.basename(file)) or _START.search(content.read(1 << 16)):
-                        yield file
+            is_official = _FILE_NAME.fullmatch(posixpath.basename(file))
+            if file.count("/") <= _DEEPEST and (is_official or _START.search(read_bytes(self.root / file, 1 << 16))):
+                yield file
 
     def _chosen(self) -> list[str]:
         if self._pattern:
@@ -90,7 +96,7 @@ class CocoReader(Reader):
     def _read(self, file: str, ranks: dict[str, tuple[bool, int]]) -> Iterator[Record]:
         """Also notes in `ranks` how each class sorts: by its id."""
         path = f"{self.root}/{file}"
-        document = coco_json.read(path)
+        document = read_typed(path, coco_json.Document, "a COCO file", strict=False)
         if document.annotations is None:
             return
         names = coco_json.category_names(document, path)
@@ -129,10 +135,7 @@ class CocoReader(Reader):
             for folder in folders:
                 if found := self._by_path.get(folder + tail):
                     return found
-        try:
-            found = self._finder(plain(name), split := _split(file))
-        except LookupError as error:
-            raise InputError(f"{self.root / file}: {error}") from None
+        found = self._finder(plain(name), split := _split(file), self.root / file)
         # Where this split has a folder of its own, a namesake in another split's is another photo.
         if split in self._folder_splits and split_of(found) not in (split, None):
             raise InputError(f"{self.root / file}: the image {name} is missing.")
@@ -141,8 +144,12 @@ class CocoReader(Reader):
     def _boxes(self, raw: msgspec.Raw, record: Record, names: dict[str, str]) -> Iterator[Box]:
         path = f"{self.root}/{record.label_file}"
         annotation = coco_json.annotation(raw, path)
-        if is_panoptic := annotation.segments_info is not None:
-            record.mask_files = (f"{record.label_file[:-5]}/{plain(annotation.file_name)}",) * self.wants_shapes
+        if (is_panoptic := annotation.segments_info is not None) and self.wants_shapes:
+            if (
+                mask := posixpath.normpath(plain(f"{record.label_file[:-5]}/{annotation.file_name}"))
+            ) not in self._by_path:
+                raise InputError(f"{path}: the mask {mask} is missing.")
+            record.mask_files = (self._by_path[mask],)
         for segment in annotation.segments_info or () if is_panoptic else [annotation]:
             place = f": annotation {segment.id}"
             if (name := names.get(coco_json.key(segment.category_id))) is None:
@@ -157,24 +164,32 @@ class CocoReader(Reader):
                 if isinstance(drawn, list):
                     corners = extent([value for polygon in drawn for value in polygon])
                 else:
-                    corners = corners_of(encoded(drawn, drawn["size"][::-1], path + place))
+                    corners = corners_of(run_lengths(drawn, drawn["size"][::-1], path + place), drawn["size"][0])
             else:
                 raise InputError(f"{path}{place}: bbox should be x, y, width and height, not {segment.bbox}.")
             yield Box(name, corners, place, segment.facts(), shape if self.wants_shapes else b"")
 
-    def paint(self, record: Record, boxes: Sequence[Box], size: Size) -> Painted:
+    def paint(self, record: Record, boxes: Sequence[Box], size: Size, ids: ClassIds) -> Painted:
         path = f"{self.root}/{record.label_file}"
         if record.mask_files:
-            mask = mask_file(self.root, record, 0, size)
-            values = np.dstack([mask.values] * 3) if mask.is_rgb and mask.values.ndim == 2 else mask.values
-            segments = values if values.ndim == 2 else values @ (1, 1 << 8, 1 << 16)
-            ids, places = np.unique(segments, return_inverse=True)
-            numbers = {box.shape: number for number, box in enumerate(boxes, 1)}
-            table = np.array([numbers.get(b"%d" % segment, 0) for segment in ids.tolist()], np.uint16)
-            instances = table.take(places).reshape(size[::-1])
+            instances = _panoptic_instances(mask_file(self.root, record, 0, size), boxes)
         else:
             instances = paint_instances(boxes, [coco_json.shape(b.shape, path + b.place) for b in boxes], size, path)
-        return self.with_classes(instances, record, boxes, size, has_background=not self._labels_every_pixel)
+        return self.with_classes(instances, record, boxes, size, ids, has_background=not self._labels_every_pixel)
+
+
+def _panoptic_instances(mask: "MaskFile", boxes: Sequence[Box]) -> Instances:
+    """A segment's id is its colour, with red as the lowest byte."""
+    from synthgen.sources.segmentation.runs import Regions, unpacked
+
+    regions = Regions(
+        np.dstack([mask.values] * 3) if mask.is_rgb and mask.values.ndim == 2 else mask.values, None, mask.path
+    )
+    segments = regions.codes.tolist()
+    if mask.is_rgb:
+        segments = [red + (green << 8) + (blue << 16) for red, green, blue in map(unpacked, segments)]
+    numbers = {box.shape: number for number, box in enumerate(boxes, 1)}
+    return regions.spread(np.array([numbers.get(b"%d" % segment, 0) for segment in segments], np.uint16))
 
 
 def _task(file: str) -> str:

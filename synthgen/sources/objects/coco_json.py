@@ -1,9 +1,7 @@
 """COCO's JSON as typed values. Annotations stay slices of the file until their image's turn, which bounds memory."""
 
-import codecs
 import re
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -12,19 +10,22 @@ from msgspec import Meta, Raw, Struct
 from synthgen.errors import InputError
 from synthgen.sample import ATTRIBUTES
 from synthgen.sources.objects.shapes import Shape
+from synthgen.sources.typed_json import Real
 
 Id = int | float | str
 Side = Annotated[int, Meta(ge=1, le=65535)]
 Decoded = TypeVar("Decoded")
 
+_ATTRIBUTE_TYPES: dict[type, Any] = {bool: bool, str: str, float: Real, tuple: tuple[Real, Real, Real]}
+_ATTRIBUTE_TYPES[int] = Annotated[int, Meta(gt=-(2**31), lt=2**31)]
 _HAS_NUMBERS = re.compile(rb"\d").search
 
 
 class Image(Struct, gc=False):
     id: Id
     file_name: str
-    width: float | None = None
-    height: float | None = None
+    width: Real | None = None
+    height: Real | None = None
 
 
 class Category(Struct):
@@ -49,7 +50,7 @@ class Annotation(Struct, gc=False):
     segmentation: Raw = Raw()
     keypoints: Raw = Raw()
     iscrowd: bool | float | None = None
-    score: float | None = None
+    score: Real | None = None
     attributes: Any = None  # CVAT's and Datumaro's
     file_name: str = ""
     segments_info: "list[Annotation] | None" = None
@@ -63,10 +64,9 @@ class Annotation(Struct, gc=False):
             facts["score"] = self.score
         if isinstance(self.attributes, dict):
             for name in self.attributes.keys() & ATTRIBUTES.keys():
-                kind = type(ATTRIBUTES[name].unknown)
+                kind = _ATTRIBUTE_TYPES[type(ATTRIBUTES[name].unknown)]
                 with suppress(msgspec.ValidationError):  # someone else's attribute of the same name
-                    wanted = tuple[float, float, float] if kind is tuple else kind
-                    facts[name] = msgspec.convert(self.attributes[name], wanted, strict=False)
+                    facts[name] = msgspec.convert(self.attributes[name], kind, strict=False)
         return dict(sorted(facts.items()))
 
 
@@ -85,26 +85,6 @@ _SHAPE: "msgspec.json.Decoder[list[list[float] | float] | _Runs]" = msgspec.json
 def key(id_: Id | None) -> str:
     """3, "3" and, from a table, 3.0 are one id."""
     return str(int(id_) if isinstance(id_, float) and id_.is_integer() else id_)
-
-
-def read(path: str) -> Document:
-    try:
-        content = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    start = len(codecs.BOM_UTF8) * content.startswith(codecs.BOM_UTF8)
-    try:
-        return msgspec.json.decode(memoryview(content)[start:], type=Document, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}: not a COCO file: {error}.") from None
-    except msgspec.DecodeError as error:
-        byte = re.search(r" \(byte (\d+)\)", str(error))
-        line = content.count(b"\n", 0, start + int(byte[1]) if byte else None) + 1
-        raise InputError(f"{path}:{line}: {error}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: this is not UTF-8 text. Save the file as UTF-8.") from None
-    except RecursionError:
-        raise InputError(f"{path}: nested too deeply to be a COCO file.") from None
 
 
 def category_names(document: Document, path: str) -> dict[str, str]:
@@ -140,6 +120,6 @@ def shape(text: bytes, where: str) -> Shape | None:
 def _decode(decoder: "msgspec.json.Decoder[Decoded]", raw: Raw | bytes, where: str) -> Decoded:
     try:
         return decoder.decode(raw)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         start = " ".join(bytes(raw)[:200].decode(errors="replace").split())
         raise InputError(f"{where}: {error}, in {start:.80}") from None

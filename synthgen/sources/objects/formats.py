@@ -8,9 +8,10 @@ from pydantic import Field
 
 from synthgen.component import Context
 from synthgen.fields import Name
-from synthgen.sources.base import FileStream, Proposal
+from synthgen.sources.base import Proposal
 from synthgen.sources.choices import label_fields
 from synthgen.sources.depth import WithDepth
+from synthgen.sources.stream import FileStream
 
 if TYPE_CHECKING:
     from synthgen.sources.objects.reader import Reader

@@ -11,8 +11,9 @@ from synthgen.files import natural, read_text, suffix
 from synthgen.lidar import parse_calibration
 from synthgen.sample import Lidar
 from synthgen.sources.base import ONLY_BOXES
+from synthgen.sources.label_files import read_bytes, rows_of
 from synthgen.sources.layout import split_in, split_name
-from synthgen.sources.objects.layout import inside, listed_names, pair, rows_of
+from synthgen.sources.objects.layout import inside, listed_names, pair
 from synthgen.sources.objects.reader import UNLISTED, Reader
 from synthgen.sources.objects.records import Box, Record, number
 
@@ -90,7 +91,7 @@ class KittiReader(Reader):
         if not self.lidar_files:
             return None
         scan, calibration = (self.root / file for file in self.lidar_files[record.file])
-        content = scan.read_bytes()
+        content = read_bytes(scan)
         points = np.frombuffer(content, "<f4", len(content) // 16 * 4).reshape(-1, 4)
         if not content or len(content) % 16 or not np.isfinite(points).all():
             raise InputError(f"{scan}: cut short, or not four finite float32 numbers a point. Replace it.")

@@ -1,4 +1,4 @@
-"""How datasets of boxes lie in their folders: which label file is whose, and small text files."""
+"""How datasets of boxes lie in their folders: which label file is whose, and which names the classes."""
 
 import itertools
 import posixpath
@@ -8,7 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from synthgen.errors import InputError
-from synthgen.files import read_text
+from synthgen.sources.label_files import lines_of
+from synthgen.sources.label_files import rows_of as rows_of
 from synthgen.sources.layout import plain, split_of
 
 _KIND_FOLDER = re.compile(
@@ -70,27 +71,6 @@ def shallowest(files: Iterable[str], name_pattern: str | re.Pattern[str]) -> lis
     """The files of such a name, from the top folder down."""
     fits = re.compile(name_pattern).fullmatch
     return sorted((file for file in files if fits(file.rpartition("/")[2])), key=lambda file: file.count("/"))
-
-
-def lines_of(path: Path) -> list[tuple[int, str]]:
-    """Numbered and stripped, without empty ones and comments."""
-    lines = enumerate(map(str.strip, read_text(path).split("\n")), 1)
-    return [(number, line) for number, line in lines if line and line[0] != "#"]
-
-
-def _cells_of(line: str) -> list[str]:
-    """Between spaces, tabs or semicolons, where a comma is a decimal one. Otherwise commas separate."""
-    cells = line.replace(";", " ").split()
-    if "," in line and (len(cells) == 1 or cells[0].endswith(",")):
-        return line.replace(",", " ").split()
-    return cells
-
-
-def rows_of(path: Path) -> list[tuple[int, list[str]]]:
-    """Each row's line and cells, without a header that names the columns in words."""
-    rows = [(number, cells) for number, line in lines_of(path) if (cells := _cells_of(line))]
-    has_header = len(rows) > 1 and len(rows[0][1]) > 4 and not any(cell[-1].isdigit() for cell in rows[0][1])
-    return rows[has_header:]
 
 
 def listed_names(root: Path, files: Iterable[str], pattern: str | re.Pattern[str] = _NAME_FILES) -> list[str]:

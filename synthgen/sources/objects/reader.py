@@ -6,19 +6,23 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
+
 from synthgen.errors import InputError
-from synthgen.files import files_under, suffix
-from synthgen.images import IMAGE_SUFFIXES
-from synthgen.sample import MAX_INSTANCES, Instances, Lidar
-from synthgen.sources.bad_files import some
+from synthgen.files import IMAGE_SUFFIXES, files_under, suffix
+from synthgen.sample import IGNORE, MAX_INSTANCES, Instances, Lidar
 from synthgen.sources.base import ONLY_BOXES, Proposal
+from synthgen.sources.boxed import FARTHEST
+from synthgen.sources.label_files import lines_of, rows_of
 from synthgen.sources.layout import plain, split_name
 from synthgen.sources.objects.formats import ObjectOptions
-from synthgen.sources.objects.layout import lines_of, pair, pairing_key, rows_of, without_kinds
-from synthgen.sources.objects.records import FARTHEST, Box, Corners, Record, Size, pack
-from synthgen.sources.objects.shapes import VOID, Painted, paint_classes
+from synthgen.sources.objects.layout import pair, pairing_key, without_kinds
+from synthgen.sources.objects.records import Box, Corners, Record, Size, pack
+from synthgen.sources.objects.shapes import ClassIds, Painted, window
+from synthgen.wording import some
 
 TRAIN = "train"
 BACKGROUND = "background"
@@ -53,6 +57,11 @@ class Reader(ABC):
         self.shaped = Counter[bool]()  # boxes with and without a polygon or mask
         self._flat: list[str] = []
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Of each class in `names`, once the source is indexed. A list may give one name to several ids."""
+        return {name: position for position, name in enumerate(self.names)}
+
     @abstractmethod
     def is_recognised(self) -> bool:
         """A quick look."""
@@ -68,17 +77,28 @@ class Reader(ABC):
         return 0
 
     def with_classes(
-        self, instances: Instances, record: Record, boxes: Sequence[Box], size: Size, has_background: bool = True
+        self,
+        instances: Instances,
+        record: Record,
+        boxes: Sequence[Box],
+        size: Size,
+        ids: ClassIds,
+        has_background: bool = True,
     ) -> Painted:
         """The instances, and the class mask that follows from them if it is asked for."""
         if "masks" not in self.options.read:
             return Painted(instances, None)
-        corners = self.in_pixels(record, boxes, size)
-        shapeless = [area for area, box in zip(corners, boxes, strict=True) if not box.shape]
-        rest = self.names.index(BACKGROUND) if has_background else VOID
-        return Painted(instances, paint_classes(instances, [self.names.index(b.name) for b in boxes], rest, shapeless))
+        labels = [
+            ids[self.positions[BACKGROUND]] if has_background else None,
+            *(ids[self.positions[b.name]] for b in boxes),
+        ]
+        mask = np.array([IGNORE if label is None else label for label in labels], np.uint8).take(instances)
+        for box, corners in zip(boxes, self.in_pixels(record, boxes, size), strict=True):
+            if not box.shape:  # it hides an object somewhere, so it is no background
+                mask[window(corners)][instances[window(corners)] == 0] = IGNORE
+        return Painted(instances, mask)
 
-    def paint(self, record: Record, boxes: Sequence[Box], size: Size) -> Painted:
+    def paint(self, record: Record, boxes: Sequence[Box], size: Size, ids: ClassIds) -> Painted:
         raise InputError(f"{self.root}: this format has no masks.")
 
     def lidar(self, record: Record) -> Lidar | None:

@@ -7,11 +7,10 @@ from typing import Any
 import msgspec
 
 from synthgen.errors import InputError
+from synthgen.sources.boxed import FARTHEST
 
 Corners = tuple[float, float, float, float]
 Size = tuple[int, int]  # width, height
-
-FARTHEST = 1e9
 
 
 class Box(msgspec.Struct, array_like=True, gc=False):

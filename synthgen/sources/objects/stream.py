@@ -2,24 +2,22 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from synthgen.errors import InputError
-from synthgen.images import read_image, turned_like
-from synthgen.sample import ATTRIBUTES, IGNORE, Objects, Pixels, Sample
+from synthgen.images import turned_like
+from synthgen.sample import ATTRIBUTES, Objects, Pixels, Sample
 from synthgen.seeds import digest
-from synthgen.sources.bad_files import file_checksum, first_few, some
-from synthgen.sources.base import FileStream
+from synthgen.sources.bad_files import file_checksum
+from synthgen.sources.boxed import clipped
 from synthgen.sources.layout import several
 from synthgen.sources.objects.reader import Reader
-from synthgen.sources.objects.records import Box, Record, Size
-from synthgen.sources.stored import as_stored
+from synthgen.sources.objects.records import Corners, Record, Size
+from synthgen.sources.stream import FileStream
 from synthgen.store.members import FURTHER
+from synthgen.wording import first_few, some
 
 VERSION = 2
 
@@ -30,17 +28,15 @@ class ObjectFiles(FileStream):
         self.records = _chosen(reader)
         self._drop_unreadable()
         super().__init__(options.path, [record.file for record in self.records])
-        self.classes, self._ids = options.map_classes(reader.names) if self._labels and reader.names else ((), [])
-        if "mask" in self._labels and len(self.classes) > IGNORE:
-            raise InputError(f"{self.root}: {len(self.classes)} classes, but a mask holds at most {IGNORE}.")
-        self._positions = {name: position for position, name in enumerate(reader.names)}
+        names = reader.names if self._labels else []
+        self.classes, self._ids = options.map_classes(names, "mask" in self._labels) if names else ((), [])
         self._attributes = [name for name in ATTRIBUTES if name in reader.attributes]
         self.own_splits = several(record.split for record in self.records)
         self.only_split = self.records[0].split or self.only_split
         self.notes = reader.notes if self._labels else []
         if self._labels:
             self.symmetry = options.symmetry(self.classes, self.root)
-        self._reading = digest(VERSION, sorted(self._labels), reader.names, self._ids, self._attributes)
+        self._reading = digest(VERSION, sorted(self._labels), [*reader.positions], self._ids, self._attributes)
 
     def _drop_unreadable(self) -> None:
         bad, root = self._reader.bad, self._reader.root
@@ -64,13 +60,6 @@ class ObjectFiles(FileStream):
         facts = repr((self._reading, record.stated_size, checksums, self._reader.convention(record)))
         return hashlib.blake2b(record.packed + facts.encode(), digest_size=12).hexdigest()
 
-    def read(self, index: int) -> Sample:
-        return self.labelled(index, read_image(f"{self.root}/{self.files[index]}"))
-
-    def objects_of(self, index: int) -> Objects | None:
-        stored = as_stored(f"{self.root}/{self.files[index]}", "jpg")
-        return (self.labelled(index, stored.blank) if stored else self.read(index)).objects
-
     def labelled(self, index: int, image: Pixels) -> Sample:
         record, reader = self.records[index], self._reader
         sample = Sample(image, provenance={"source": record.file}, lidar=reader.lidar(record))
@@ -78,27 +67,28 @@ class ObjectFiles(FileStream):
             return sample
         upright = image.shape[1], image.shape[0]
         size = self._labelled_size(record, upright)
-        boxes, instances, classes = record.boxes(), None, None
+        boxes, instances, mask = record.boxes(), None, None
         corners = reader.in_pixels(record, boxes, size)
         if reader.wants_shapes:
-            instances, classes, further = reader.paint(record, boxes, size)
+            instances, mask, further = reader.paint(record, boxes, size, self._ids)
             boxes, corners = [*boxes, *further], [*corners, *(box.corners for box in further)]
-        clipped = self._clipped(record, boxes, np.array(corners).reshape(-1, 4), size)
         if size != upright:
-            path = self.root / record.file
-            clipped = _turned_boxes(path, clipped, size)
-            instances, classes = (None if mask is None else turned_like(path, mask) for mask in (instances, classes))
-        if "mask" in self._labels and classes is not None:
-            sample.mask = np.array([IGNORE if new is None else new for new in (*self._ids, None)], np.uint8)[classes]
+            turned = self.root / record.file
+            corners = _turned_boxes(turned, corners, size)
+            instances, mask = (None if layer is None else turned_like(turned, layer) for layer in (instances, mask))
+        inside = clipped(
+            corners, upright, record.file, lambda row: f"{self.root / record.label_file}{boxes[row].place}"
+        )
+        if "mask" in self._labels:
+            sample.mask = mask
         if "objects" in self._labels:
-            labels = np.array([self._positions[box.name] for box in boxes], np.int64)
+            labels = np.array([reader.positions[box.name] for box in boxes], np.int64)
             attributes = {
                 name: [box.attributes.get(name, ATTRIBUTES[name].unknown) for box in boxes] for name in self._attributes
             }
-            objects = Objects(clipped.astype(np.float32), labels, attributes)
-            if "instances" in self._labels:
-                objects = replace(objects, instances=instances)
-            sample.objects = objects.relabelled(self._ids) if reader.options.class_map else objects
+            objects = Objects(inside, labels, attributes, instances if "instances" in self._labels else None)
+            is_renumbered = reader.options.class_map or len(self.classes) < len(reader.names)
+            sample.objects = objects.relabelled(self._ids) if is_renumbered else objects
         return sample
 
     def _labelled_size(self, record: Record, upright: Size) -> Size:
@@ -113,25 +103,14 @@ class ObjectFiles(FileStream):
             )
         return stated
 
-    def _clipped(
-        self, record: Record, boxes: Sequence[Box], corners: NDArray[np.float64], size: Size
-    ) -> NDArray[np.float64]:
-        clipped = np.minimum(np.maximum(corners, 0), size * 2)
-        if (is_outside := clipped[:, 2:] <= clipped[:, :2]).any():
-            row = int(is_outside.any(axis=1).argmax())
-            x0, y0, x1, y1 = corners[row].tolist()
-            raise InputError(
-                f"{self.root / record.label_file}{boxes[row].place}: the box from ({x0:g}, {y0:g}) to ({x1:g}, {y1:g}) "
-                f"holds nothing of {record.file}, which is {size[0]}x{size[1]}."
-            )
-        return clipped
 
-
-def _turned_boxes(path: Path, corners: NDArray[np.float64], stored: Size) -> NDArray[np.float64]:
+def _turned_boxes(path: Path, corners: list[Corners], stored: Size) -> list[Corners]:
     """From the stored pixels of an image that EXIF gives a quarter turn."""
     now_top_left = turned_like(path, np.array([[(0, 0), (1, 0)], [(0, 1), (1, 1)]]))[0, 0]
-    points = np.abs(corners.reshape(-1, 2, 2) - now_top_left * stored)
-    return np.sort(points, axis=1)[..., ::-1].reshape(-1, 4)
+    points = np.reshape(corners, (-1, 2, 2))
+    return (
+        np.sort(np.where(now_top_left, np.subtract(stored, points), points), axis=1)[..., ::-1].reshape(-1, 4).tolist()
+    )
 
 
 def _chosen(reader: Reader) -> list[Record]:

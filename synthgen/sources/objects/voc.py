@@ -8,14 +8,18 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString
 
+import numpy as np
+
 from synthgen.errors import InputError
 from synthgen.files import natural
+from synthgen.sample import IGNORE, relabelled_mask
+from synthgen.sources.label_files import lines_of, read_bytes
 from synthgen.sources.layout import split_of
 from synthgen.sources.objects.formats import Voc
-from synthgen.sources.objects.layout import inside, lines_of, listed_names, shallowest
+from synthgen.sources.objects.layout import inside, listed_names, shallowest
 from synthgen.sources.objects.reader import BACKGROUND, UNLISTED, Reader
 from synthgen.sources.objects.records import Box, Corners, Record, Size, number
-from synthgen.sources.objects.shapes import Painted, mask_file
+from synthgen.sources.objects.shapes import ClassIds, Painted, mask_file
 from synthgen.sources.objects.voc_rules import IN_ORDER, VOID_COLOUR
 
 _OFFICIAL = (
@@ -46,7 +50,7 @@ class VocReader(Reader):
         return inside(files, "annotations") or files
 
     def is_recognised(self) -> bool:
-        starts = (self._content(file)[:4096] for file in self._xml_files()[:20])
+        starts = (read_bytes(self.root / file, 4096) for file in self._xml_files()[:20])
         is_voc = re.compile(rb"<annotation[\s>].*<(bndbox|size|segmented)>", re.S).search
         return any(map(is_voc, starts)) or bool(inside(self.images, "SegmentationClass"))
 
@@ -78,7 +82,7 @@ class VocReader(Reader):
 
     def _lists(self) -> list[str]:
         """The lists of splits for the task that is read, without each class's own, such as cat_train.txt."""
-        lists = [file for file in inside(self.others, "ImageSets") if (self.root / file).stat().st_size]
+        lists = [file for file in inside(self.others, "ImageSets") if read_bytes(self.root / file, 1)]
         tasks = ("Segmentation", "Main") if self.wants_shapes else ("Main", "Segmentation")
         lists = next(filter(None, (inside(lists, f"ImageSets/{task}") for task in tasks)), lists)
         return [f for f in lists if "_" not in posixpath.basename(f) or not self.has_first_line([f], _CLASS_ROW)]
@@ -94,6 +98,8 @@ class VocReader(Reader):
                     "Add a classes.txt with one name a line, from id 0."
                 )
             listed = listed or [BACKGROUND, *_OFFICIAL]
+            if len(listed) > IGNORE:
+                raise InputError(f"{self.root}: it lists {len(listed)} classes, but a mask holds at most {IGNORE}.")
             self._class_reader = voc_masks.class_reader(len(listed), self._colours)
         self.names = listed + sorted(self.seen_names - set(listed), key=natural)
 
@@ -105,7 +111,7 @@ class VocReader(Reader):
                 return listed_names(self.root, [file], ".*")
             for line, text in lines_of(self.root / file):
                 name, _, rest = text.rpartition(":")[0].rpartition(":")[0].rpartition(":")
-                if not name or not (rgb := re.fullmatch(r"(\d+), ?(\d+), ?(\d+)|", rest)):
+                if not name or not (rgb := re.fullmatch(r"(\d{1,3}), ?(\d{1,3}), ?(\d{1,3})|", rest)):
                     raise InputError(f"{self.root / file}:{line}: expected name:red,green,blue:parts:actions.")
                 colour = (int(rgb[1]), int(rgb[2]), int(rgb[3])) if rest else None
                 if colour != VOID_COLOUR:
@@ -113,15 +119,8 @@ class VocReader(Reader):
                     names.append(name)
         return names
 
-    def _content(self, file: str) -> bytes:
-        try:
-            with open(f"{self.root}/{file}", "rb", buffering=0) as opened:  # noqa: PTH123
-                return opened.read()
-        except OSError as error:
-            raise InputError(f"{self.root / file}: {error.strerror}.") from None
-
     def _parse(self, record: Record) -> list[Box]:
-        path, content = f"{self.root}/{record.label_file}", self._content(record.label_file)
+        content = read_bytes(path := f"{self.root}/{record.label_file}")
         root = _xml(path, content)
         size = [_text(root, "size", side) for side in ("width", "height")]
         width, height = (round(number(text or "0", "the size", path)) for text in size)
@@ -156,18 +155,22 @@ class VocReader(Reader):
         # Equal corners are one pixel, whichever way they count.
         return [(x0 + 1, y0 + 1, x1 + (x1 == x0 + 1), y1 + (y1 == y0 + 1)) for x0, y0, x1, y1 in corners]
 
-    def paint(self, record: Record, boxes: Sequence[Box], size: Size) -> Painted:
+    def paint(self, record: Record, boxes: Sequence[Box], size: Size, ids: ClassIds) -> Painted:
         from synthgen.sources.objects import voc_masks  # needs OpenCV, as boxes do not
 
         if not record.mask_files:  # a negative
-            return voc_masks.empty(size)
+            return Painted(np.zeros(size[::-1], np.uint16), relabelled_mask(np.zeros(size[::-1], np.uint8), ids[:1]))
         has_classes, has_objects = record.mask_files
-        classes = voc_masks.read_ids(self._class_reader, mask_file(self.root, record, 0, size)) if has_classes else None
+        classes = self._class_reader(mask_file(self.root, record, 0, size)) if has_classes else None
+        mask = relabelled_mask(classes, ids[:IGNORE]) if classes is not None and "masks" in self.options.read else None
         if not has_objects or "instances" not in self.options.read:
-            return Painted(None, classes)
-        mask, corners = mask_file(self.root, record, 1, size), self.in_pixels(record, boxes, size)
+            return Painted(None, mask)
+        file, corners = mask_file(self.root, record, 1, size), self.in_pixels(record, boxes, size)
         placed = [Box(box.name, own, box.place) for box, own in zip(boxes, corners, strict=True)]
-        return voc_masks.read_instances(mask, placed, classes, self.names, record.label_file in self._in_order)
+        instances, further = voc_masks.read_instances(
+            file, placed, classes, self.names, record.label_file in self._in_order
+        )
+        return Painted(instances, mask, further)
 
 
 def _xml(path: str, content: bytes) -> ElementTree.Element:

@@ -9,11 +9,12 @@ import orjson
 
 from synthgen.errors import InputError
 from synthgen.files import read_text
+from synthgen.sources.label_files import lines_of, rows_of
 from synthgen.sources.layout import plain, split_name, split_of
-from synthgen.sources.objects.layout import inside, lines_of, listed_names, rows_of, shallowest, tails
+from synthgen.sources.objects.layout import inside, listed_names, shallowest, tails
 from synthgen.sources.objects.reader import BACKGROUND, UNLISTED, Reader
 from synthgen.sources.objects.records import Box, Corners, Record, Size, extent, number
-from synthgen.sources.objects.shapes import Painted, paint_instances
+from synthgen.sources.objects.shapes import ClassIds, Painted, paint_instances
 from synthgen.yaml_file import read_yaml
 
 MAX_CLASS_ID = 99_999
@@ -29,8 +30,11 @@ class YoloReader(Reader):
 
     def is_recognised(self) -> bool:
         texts = [file for file in self.others if file.lower().endswith(".txt")]
-        rows = (file for file in texts[:2000] if (self.root / file).stat().st_size)  # most may be true negatives
-        return bool(self.images) and self.has_first_line(list(rows), _ROW)
+        paths = {file: self.root / file for file in texts[:2000]}
+        filled = [
+            file for file, path in paths.items() if path.exists() and path.stat().st_size
+        ]  # most may be negatives
+        return bool(self.images) and self.has_first_line(filled, _ROW)
 
     def _index(self) -> None:
         config_file, config = self._config()
@@ -63,7 +67,7 @@ class YoloReader(Reader):
     def _config(self) -> tuple[str, dict[str, Any]]:
         """Ultralytics' data.yaml or Darknet's obj.data. Only names and paths are taken from it."""
         for file in shallowest(self.others, r"(?i).*\.ya?ml"):
-            if re.search(r"(?m)^\W*names\W*:", read_text(self.root / file)):
+            if re.search(r"(?m)^[^\w\n]*names\W*:", read_text(self.root / file)):
                 (document := read_yaml(self.root / file)).refuse_mistakes()
                 if isinstance(document.data, dict) and "names" in document.data:
                     return file, document.data
@@ -133,10 +137,10 @@ class YoloReader(Reader):
         """To a hundredth of a pixel, which takes out the rounding of the six decimals that tools write."""
         return [extent([round(value, 2) for value in _scaled(box.corners, size)]) for box in boxes]
 
-    def paint(self, record: Record, boxes: Sequence[Box], size: Size) -> Painted:
+    def paint(self, record: Record, boxes: Sequence[Box], size: Size, ids: ClassIds) -> Painted:
         shapes = [[_scaled(orjson.loads(box.shape), size)] if box.shape else None for box in boxes]
         instances = paint_instances(boxes, shapes, size, f"{self.root}/{record.label_file}")
-        return self.with_classes(instances, record, boxes, size)
+        return self.with_classes(instances, record, boxes, size, ids)
 
 
 def _scaled(points: Sequence[float], size: Size) -> list[float]:

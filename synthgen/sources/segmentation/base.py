@@ -8,10 +8,10 @@ from pydantic import Field
 
 from synthgen.component import Context
 from synthgen.errors import InputError
-from synthgen.sources.base import FileStream
 from synthgen.sources.choices import label_fields
 from synthgen.sources.depth import WithDepth
 from synthgen.sources.segmentation.layouts import Layout
+from synthgen.sources.stream import FileStream
 
 if TYPE_CHECKING:
     from synthgen.sources.segmentation.pixels import MaskFile

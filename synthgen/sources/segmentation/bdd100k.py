@@ -6,11 +6,12 @@ from typing import Literal
 
 from synthgen.component import Context
 from synthgen.files import files_under, visible
-from synthgen.sources.base import FileStream, Proposal
+from synthgen.sources.base import Proposal
 from synthgen.sources.choices import label_fields
 from synthgen.sources.segmentation.base import Segmented
 from synthgen.sources.segmentation.known import TRAIN_IDS
 from synthgen.sources.segmentation.layouts import Layout, folders_of, images_in, masks_in, named_in, required
+from synthgen.sources.stream import FileStream
 
 _MASKS = ("labels/sem_seg/masks", "labels/sem_seg/colormaps", "seg/labels", "labels")
 _FRAME = r"[0-9a-f]{8}-[0-9a-f]{8}"

@@ -1,9 +1,7 @@
 """BDD100K's boxes, in the JSON of its 2018 and 2020 releases."""
 
-import codecs
 import posixpath
 from collections.abc import Sequence
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -11,11 +9,13 @@ import numpy as np
 from synthgen.errors import InputError
 from synthgen.files import IMAGE_SUFFIXES, files_under
 from synthgen.sample import Objects
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.base import SourceOptions
 from synthgen.sources.boxed import BoxedFiles, Boxes
 from synthgen.sources.finder import ImageFinder
 from synthgen.sources.layout import several, split_in
 from synthgen.sources.segmentation.layouts import folders_of
+from synthgen.sources.stream import FileStream
+from synthgen.sources.typed_json import Real, read_typed
 
 _CLASSES = ("pedestrian", "rider", "car", "truck", "bus", "train", "motorcycle", "bicycle")
 _SIGNS = ("traffic light", "traffic sign")
@@ -23,10 +23,10 @@ _RENAMED = {"person": "pedestrian", "motor": "motorcycle", "bike": "bicycle"}  #
 
 
 class _Box(msgspec.Struct, gc=False):
-    x1: float
-    y1: float
-    x2: float
-    y2: float
+    x1: Real
+    y1: Real
+    x2: Real
+    y2: Real
 
 
 class _Flags(msgspec.Struct, gc=False):
@@ -64,11 +64,12 @@ def open_boxes(options: SourceOptions, label_files: Sequence[str]) -> FileStream
     splits: dict[str, str | None] = {}
     for file in label_files:
         with bad.trying(file):
-            for frame in _frames(root / file):
+            frames = read_typed(root / file, list[_Frame] | _Frame, "BDD100K's labels")
+            for frame in frames if isinstance(frames, list) else [frames]:
                 try:
-                    image = find(frame.name, split_in(file))
-                except LookupError as error:
-                    bad.add(frame.name, f"{root / file}: {error.args[0]}")
+                    image = find(frame.name, split_in(file), f"{root}/{file}")
+                except InputError as error:
+                    bad.add(frame.name, str(error))
                     continue
                 if image in boxes:
                     raise InputError(f"{root / file}: {frame.name} has labels in {boxes[image].where} already.")
@@ -78,16 +79,6 @@ def open_boxes(options: SourceOptions, label_files: Sequence[str]) -> FileStream
     if unlisted := [file for file in images if file not in boxes and file not in excluded]:
         stream.notes = [f"{len(unlisted):,} image(s) have no labels, and are not read, such as {unlisted[0]}."]
     return stream
-
-
-def _frames(path: Path) -> list[_Frame]:
-    content = path.read_bytes()
-    try:
-        start = len(codecs.BOM_UTF8) * content.startswith(codecs.BOM_UTF8)
-        frames = msgspec.json.decode(memoryview(content)[start:], type=list[_Frame] | _Frame)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"{path}: not BDD100K's labels: {error}.") from None
-    return frames if isinstance(frames, list) else [frames]
 
 
 def _objects(frame: _Frame, ids: dict[str, int]) -> Objects:

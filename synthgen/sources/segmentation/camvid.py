@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-from synthgen.files import IMAGE_SUFFIXES, read_text
+from synthgen.files import IMAGE_SUFFIXES
 from synthgen.sources.base import Proposal
-from synthgen.sources.layout import split_named, subfolders
+from synthgen.sources.label_files import lines_of
+from synthgen.sources.layout import plain, split_named, subfolders
 from synthgen.sources.legend import legend_file, read_legend
 from synthgen.sources.segmentation.base import Segmented, peek
 from synthgen.sources.segmentation.known import CAMVID_COLOURS, CAMVID_IDS
@@ -28,8 +29,8 @@ class CamVid(Segmented):
     def layout(self) -> Layout:
         root = self.path
         if folders := _mask_folders(root):
-            plain = {name: split for name in subfolders(root).values() if (split := split_named(name))}
-            images = required(named_in(root, dict(plain), IMAGE_SUFFIXES), root, "images", "train")
+            splits = {name: split for name in subfolders(root).values() if (split := split_named(name))}
+            images = required(named_in(root, dict(splits), IMAGE_SUFFIXES), root, "images", "train")
             masks = required(named_in(root, folders), root, "masks", "trainannot")
         else:
             masks = required(masks_in(root, _LABELLED, "labels"), root, "masks", f"trainannot/ or {_LABELLED}")
@@ -51,10 +52,6 @@ def _mask_folders(root: Path) -> dict[str, str | None]:
 def _with_listed_splits(root: Path, *layers: Named) -> list[Named]:
     """By train.txt, val.txt and test.txt, whose lines start with an image."""
     lists = {path: split for path in sorted(root.glob("*.txt")) if (split := split_named(path.stem))}
-    splits = {
-        f"/{Path(line.split()[0]).stem}": split
-        for path, split in lists.items()
-        for line in read_text(path).replace("\\", "/").splitlines()
-        if line.strip()
-    }
+    firsts = ((line.split()[0], split) for path, split in lists.items() for _, line in lines_of(path))
+    splits = {f"/{Path(plain(first)).stem}": split for first, split in firsts}
     return [[(splits.get(key.removesuffix("_L"), "") + key, file) for key, file in named] for named in layers]

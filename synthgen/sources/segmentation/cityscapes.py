@@ -108,10 +108,10 @@ class Gta5(_LabelIds):
 def _official_splits(path: Path) -> dict[str, str]:
     if not path.exists():
         return {}
-    from scipy.io import loadmat, matlab
+    from scipy.io import loadmat
 
     try:
         lists = loadmat(path)
         return {str(int(frame)): split for split in ("train", "val", "test") for frame in lists[f"{split}Ids"].flat}
-    except (KeyError, ValueError, TypeError, OSError, IndexError, matlab.MatReadError):
+    except Exception:  # scipy passes on whatever a damaged file makes its parser raise
         raise InputError(f"{path}: expected GTA5's lists trainIds, valIds and testIds.") from None

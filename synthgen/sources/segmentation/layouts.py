@@ -14,6 +14,7 @@ from synthgen.sources.legend import Colour, Legend
 Named = Sequence[tuple[str, str]]  # (key, file). An image and its masks share a key, which is <split>/<name>.
 
 MASK_SUFFIXES = (".png", ".bmp", ".tif", ".tiff", ".pgm", ".gif")  # lossless only
+_OTHER_FORMAT = "`synthgen inspect PATH` names a folder's format."
 
 
 @dataclass(frozen=True)
@@ -74,5 +75,5 @@ def images_in(root: Path, *names: str) -> Named:
 
 def required(named: Named, root: Path, what: str, folder: str) -> Named:
     if not named:
-        raise InputError(f"{root}: no {what} found. Expected them in {folder}/.")
+        raise InputError(f"{root}: no {what} found. Expected them in {folder}/. {_OTHER_FORMAT}")
     return named

@@ -1,5 +1,6 @@
 """format: masks. Images, their masks of class ids or colours, and perhaps their instance masks."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -55,25 +56,26 @@ class Masks(WithInstances):
 
 def _proposed_classes(folder: Path, masks: Named) -> dict[str, Any]:
     """A class list in the folder or beside it, or else a class for each id or colour that the masks hold."""
-    from synthgen.sources.segmentation.pixels import present, unpacked
+    from synthgen.sources.segmentation.runs import present, unpacked
 
-    ids: set[int] = set()
-    colours: set[Colour] = set()
-    for mask in filter(None, (peek(folder / file) for _, file in masks)):
-        if mask.values.ndim == 2:
-            ids.update(present(mask.values))
-        elif len(colours) <= IGNORE:
-            colours.update(map(unpacked, present(mask.codes())))
+    layers = (mask.values for _, file in masks if (mask := peek(folder / file)))
     if file := legend_file(folder) or legend_file(folder.parent):
         options: dict[str, Any] = {} if file.parent == folder else {"classes": file}
-        try:
-            legend = read_legend(file)
-        except InputError:
-            return options
-        is_void_last = not legend.colours and ids - legend.ids.keys() == {len(legend.names)}
-        return options | ({"ignore": len(legend.names)} if is_void_last else {})
+        with suppress(InputError):  # `open` reports it
+            past_end = len((legend := read_legend(file)).names)
+            shown = (present(layer) for layer in layers if layer.ndim == 2)
+            if not legend.colours and past_end not in legend.ids and any(past_end in ids for ids in shown):
+                options["ignore"] = past_end
+        return options
+    ids: set[int] = set()
+    colours: set[Colour] = set()
+    for layer in layers:  # what no recipe can name is left for reading to report
+        if layer.ndim == 2:
+            ids.update(code for code in present(layer) if 0 <= code < 1 << 16)
+        elif len(colours) <= IGNORE and layer.itemsize == 1:
+            colours.update(map(unpacked, present(layer)))
     if colours:
-        everything = sorted(colours | {(grey, grey, grey) for grey in ids})
+        everything = sorted(colours | {(grey, grey, grey) for grey in ids if grey < 256})
         return {"classes": {"_".join(map(str, colour)): list(colour) for colour in everything}}
     if ids == {0, IGNORE}:
         return {"classes": {"background": 0, "object": IGNORE}}

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from synthgen.errors import InputError
-from synthgen.images import opened, turned_like
+from synthgen.images import MAX_PIXELS, opened, turned_like
 from synthgen.sample import IGNORE, Pixels
-from synthgen.sources.legend import Colour, Legend
-
-Codes = NDArray[Any]  # whole numbers, one a pixel
+from synthgen.sources.label_files import read_bytes
+from synthgen.sources.legend import Legend
+from synthgen.sources.segmentation.runs import Codes, Runs, packed, present
 
 _UNKNOWN = -1
 _DEEP_COLOUR = (b"\x10\x02", b"\x10\x04", b"\x10\x06")  # a PNG's bit depth and colour type, at byte 24
@@ -25,30 +25,33 @@ class MaskFile(NamedTuple):
     palette: Pixels | None
     is_rgb: bool
 
-    def codes(self) -> Codes:
-        """One number a pixel: its id, palette index or colour."""
-        return self.values if self.values.ndim == 2 else _packed(self.values)
-
 
 def read_mask_file(path: Path, content: bytes | None = None) -> MaskFile:
-    try:
-        content = path.read_bytes() if content is None else content
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    with opened(path, content) as image:
-        values = np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
-        colours = image.getpalette() if image.mode in ("P", "PA") else None
-        if image.format == "PNG" and content[24:26] in _DEEP_COLOUR:  # Pillow keeps only each value's high byte
-            values = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+    content = read_bytes(path) if content is None else content
+    values, colours = _deep_colours(content), None
+    if values is None:
+        with opened(path, content) as image:
+            if image.format == "PNG" and content[24:26] in _DEEP_COLOUR:
+                raise ValueError("it is damaged")
+            values = np.asarray(image.convert("RGB") if image.mode == "CMYK" else image)
+            colours = image.getpalette() if image.mode in ("P", "PA") else None
     if values.dtype.kind == "f":
         raise InputError(f"{path}: this mask holds fractions. Save it with one class id a pixel.")
     is_rgb = values.ndim == 3 and values.shape[2] > 2
     if values.ndim == 3:
-        is_grey = not is_rgb or not (values[..., 1:3] != values[..., :1]).any()
-        values = values[..., 0] if is_grey else values[..., :3]
+        first, *others = cv2.split(values)[: 3 if is_rgb else 1]
+        values = first if all(np.array_equal(first, other) for other in others) else cv2.merge([first, *others])
     if values.dtype == bool:
         values = (values != 0).astype(np.uint8)
     return MaskFile(path, values, np.array(colours, np.uint8).reshape(-1, 3) if colours else None, is_rgb)
+
+
+def _deep_colours(content: bytes) -> Codes | None:
+    """Those of a sound PNG with 16 bits a channel, of which Pillow would keep only the high bytes."""
+    is_deep = content.startswith(b"\x89PNG") and content[24:26] in _DEEP_COLOUR
+    if not is_deep or int.from_bytes(content[16:20]) * int.from_bytes(content[20:24]) > MAX_PIXELS:
+        return None
+    return cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
 
 
 def fitted(mask: MaskFile, image: Path, shape: tuple[int, ...], content: bytes | None = None) -> MaskFile:
@@ -60,20 +63,6 @@ def fitted(mask: MaskFile, image: Path, shape: tuple[int, ...], content: bytes |
     return mask._replace(values=turned)
 
 
-def present(codes: Codes) -> list[int]:
-    if codes.dtype == np.uint8:
-        return np.flatnonzero(cv2.calcHist([codes], [0], None, [256], [0, 256])).tolist()
-    return np.unique(codes).tolist()
-
-
-def unpacked(colour: int) -> Colour:
-    return colour >> 32, colour >> 16 & 0xFFFF, colour & 0xFFFF
-
-
-def _packed(colours: Codes) -> Codes:
-    return colours[..., 0].astype(np.int64) << 32 | colours[..., 1].astype(np.int64) << 16 | colours[..., 2]
-
-
 class MaskReader:
     """A mask file to a stream's class ids."""
 
@@ -81,17 +70,19 @@ class MaskReader:
         def new(name: str | None) -> int:
             return IGNORE if name is None or (number := ids[name]) is None else number
 
-        self.legend = legend
+        self.legend, by_id = legend, {code: new(name) for code, name in legend.ids.items() if code < 1 << 16}
         self._by_id = np.full((1 << 16) + 1, _UNKNOWN, np.int16)  # the last entry takes all that is out of range
-        self._by_id[list(legend.ids)] = [new(name) for name in legend.ids.values()]
-        by_colour = {int(_packed(np.array(colour))): new(name) for colour, name in legend.colours.items()}
+        self._by_id[list(by_id)] = list(by_id.values())
+        by_colour = {int(packed(np.array(colour))): new(name) for colour, name in legend.colours.items()}
         self._colours = np.array([*sorted(by_colour), 1 << 62])
         self._by_colour = np.array([by_colour.get(colour, _UNKNOWN) for colour in self._colours.tolist()], np.int16)
 
     def __call__(self, file: MaskFile) -> Pixels:
-        for mask in self._readings(file):
+        values = file.values
+        runs = None if values.ndim == 2 and values.dtype == np.uint8 else Runs(values)  # bytes are quick to look up
+        for mask in self._readings(file._replace(values=runs.of(values)[None]) if runs else file):
             if mask.min() != _UNKNOWN:
-                return mask.astype(np.uint8)
+                return runs.spread(mask[0].astype(np.uint8)) if runs else mask.astype(np.uint8)
         raise InputError(f"{file.path}: {self._fault(file)}")
 
     def _readings(self, file: MaskFile) -> Iterator[Codes]:
@@ -133,7 +124,7 @@ class MaskReader:
         return self._by_id[np.clip(values.astype(np.int64), -1, 1 << 16)]
 
     def _of_colours(self, colours: Codes) -> Codes:
-        places = np.searchsorted(self._colours, codes := _packed(colours))
+        places = np.searchsorted(self._colours, codes := packed(colours))
         return np.where(self._colours[places] == codes, self._by_colour[places], np.int16(_UNKNOWN))
 
     def _fault(self, file: MaskFile) -> str:
@@ -146,4 +137,5 @@ class MaskReader:
         last = max((code for code, name in self.legend.ids.items() if name is not None), default=0)
         first = values[self._of_ids(values) == _UNKNOWN].min()
         why = f"but the class list ends at {last}" if first > last else "which no class has"
-        return f"holds the id {first}, {why}. Add the class, or give the source's void id as 'ignore'."
+        advice = f"Add the class, or if it is void, give 'ignore: {first}' (in a starter recipe, --set ignore={first})."
+        return f"holds the id {first}, {why}. {advice}"
