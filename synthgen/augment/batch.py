@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from synthgen.augment.draft import Draft
 from synthgen.augment.outlines import Reals
 from synthgen.augment.resampling import PLAIN, Ints, Sampling, can_fold, warp_draft, warp_folded
-from synthgen.sample import Sample, Symmetry
+from synthgen.sample import Pixels, Sample, Symmetry
 
 Rows = Ints  # positions in the batch
+
+_ROWS_FOR_A_MEAN = 64
 
 
 class Batch:
@@ -91,7 +93,7 @@ class Batch:
         if self._given_means:
             means = self._given_means[len(self.means)]
         else:
-            means = np.array([cv2.mean(draft.image) for draft in self.peek(rows)]).reshape(-1, 4, 1)
+            means = np.array([_mean_colour(draft.image) for draft in self.peek(rows)]).reshape(-1, 4, 1)
             means[:, 3] = 1
         self.means.append(means)
         return (self._colours[rows] @ means)[:, :3, 0]
@@ -116,3 +118,9 @@ class Batch:
             draft.take(cv2.transform(draft.image, matrix))
         self._colours[rows] = np.eye(4)
         self._awaits_colour[rows] = self._must_clip[rows] = False
+
+
+def _mean_colour(image: Pixels) -> tuple[float, ...]:
+    """Of some evenly spread rows. An odd step sees both fields of an interlaced frame."""
+    step = len(image) // _ROWS_FOR_A_MEAN | 1
+    return cv2.mean(image[step // 2 :: step])

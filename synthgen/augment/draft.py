@@ -101,3 +101,15 @@ class Draft:
         if sample.objects is not None:
             sample.objects = objects_of(outlines, sample.objects, self.instances)
         return sample
+
+
+def once_for_copies(drafts: list[Draft], change_pixels: Callable[[Draft], None]) -> None:
+    """For a change that draws nothing: copies that still share their pixels go on sharing them."""
+    copies: dict[tuple[int, ...], list[Draft]] = {}
+    for draft in drafts:
+        copies.setdefault((id(draft.image), *map(id, draft.masks())), []).append(draft)
+    for first, *others in copies.values():
+        change_pixels(first)
+        for draft in others:
+            draft.image, draft.owns_image, first.owns_image = first.image, False, False
+            draft.mask, draft.instances, draft.soiling, draft.depth = first.masks()

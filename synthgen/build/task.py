@@ -23,7 +23,7 @@ from synthgen.store.index import Shard
 from synthgen.store.json_fields import JsonFields
 from synthgen.store.shard import encode, object_facts, tar_record, write_shard
 
-_BATCH_SAMPLES, _BATCH_PIXELS = 256, 2_500_000
+_BATCH_SAMPLES, _BATCH_PIXELS = 256, 5_000_000
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Crops, pads and erasing. Each works on a window: left, top, width and height in whole pixels."""
 
 from functools import partial
-from typing import cast
 
 import cv2
 import numpy as np
@@ -101,9 +100,10 @@ def _overhang(pixels: Pixels, window: list[int]) -> tuple[int, int, int, int]:
 
 def _cut(pixels: Pixels, window: list[int], border: int, fill: tuple[float, ...]) -> Pixels:
     left, top, width, height = window
-    if any(overhang := _overhang(pixels, window)):
-        pixels = cast(Pixels, cv2.copyMakeBorder(pixels, *overhang, border, value=fill))
-    return pixels[max(top, 0) :, max(left, 0) :][:height, :width].copy()
+    overhang = _overhang(pixels, window)
+    padded = cv2.copyMakeBorder(pixels, *overhang, border, value=fill) if any(overhang) else pixels
+    shown = padded[max(top, 0) :, max(left, 0) :][:height, :width]
+    return np.ascontiguousarray(shown) if any(overhang) else shown.copy()
 
 
 def _cut_mask(window: list[int], mask: Pixels, none: int) -> Pixels:

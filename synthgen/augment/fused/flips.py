@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import cast
 
 import cv2
 import numpy as np
 
 from synthgen.augment.batch import Batch, Rows
+from synthgen.augment.draft import Draft, once_for_copies
 from synthgen.augment.fused.operation import Fused, Parameters
 from synthgen.augment.outlines import relabelled
 from synthgen.augment.pipeline import Arguments
@@ -28,13 +28,17 @@ class Flip:
         swaps = self._swaps(batch)
         mask_swaps = _mask_table(swaps)
         axis, flip_code = (0, 1) if self.horizontal else (1, 0)
-        for draft in batch.settled(rows):
+
+        def flip_pixels(draft: Draft) -> None:
             draft.take(cv2.flip(draft.image, flip_code, draft.spare()))
-            if draft.label is not None:
-                draft.label = swaps[draft.label]
             draft.move_masks(lambda mask, _: cv2.flip(mask, flip_code))
             if draft.mask is not None and mask_swaps is not None:
-                draft.mask = cast(Pixels, cv2.LUT(draft.mask, mask_swaps))
+                draft.mask = cv2.LUT(draft.mask, mask_swaps)
+
+        once_for_copies(drafts := batch.settled(rows), flip_pixels)
+        for draft in drafts:
+            if draft.label is not None:
+                draft.label = swaps[draft.label]
             if draft.has_geometry():
                 mirror = np.eye(3)
                 mirror[axis, [axis, 2]] = -1, draft.image.shape[1 - axis] - 1

@@ -1,13 +1,12 @@
 """Resizing. It is never folded into a warp: detail that a small size loses has to stay lost."""
 
 from functools import partial
-from typing import cast
 
 import cv2
 import numpy as np
 
 from synthgen.augment.batch import Batch, Rows
-from synthgen.augment.draft import Draft
+from synthgen.augment.draft import Draft, once_for_copies
 from synthgen.augment.fused.operation import Apply, Fused, Parameters
 from synthgen.augment.outlines import Reals
 from synthgen.augment.pipeline import Arguments
@@ -18,25 +17,21 @@ Size = tuple[int, int]  # height, width
 
 
 def resize_drafts(drafts: list[Draft], arguments: Arguments) -> None:
-    """Takes the arguments of kornia's Resize. Copies that still share their pixels are resized once."""
+    """Takes the arguments of kornia's Resize."""
     resample, antialias = arguments["resample"], arguments.get("antialias", False)
     align_corners = arguments["align_corners"] and resample != "nearest"
-    copies: dict[tuple[int, ...], list[Draft]] = {}
-    for draft in drafts:
-        copies.setdefault((id(draft.image), *map(id, draft.masks())), []).append(draft)
-    for group in copies.values():
-        first, image = group[0], group[0].image
-        old = image.shape[:2]
-        new = _target_size(old, arguments)
-        if new == old:
-            continue
-        image = _resized(_antialiased(image, new) if antialias else image, new, resample, align_corners)
-        first.move_masks(partial(_resized_mask, new, align_corners))
-        for draft in group:
-            draft.image, draft.owns_image = image, len(group) == 1
-            draft.mask, draft.instances, draft.soiling, draft.depth = first.masks()
-            if draft.has_geometry():
-                draft.move_geometry(_scaling(old, new, align_corners))
+
+    def resize_pixels(draft: Draft) -> None:
+        image = draft.image
+        if (new := _target_size(image.shape[:2], arguments)) != image.shape[:2]:
+            draft.take(_resized(_antialiased(image, new) if antialias else image, new, resample, align_corners))
+            draft.move_masks(partial(_resized_mask, new, align_corners))
+
+    with_geometry = [(draft, draft.image.shape[:2]) for draft in drafts if draft.has_geometry()]
+    once_for_copies(drafts, resize_pixels)
+    for draft, old in with_geometry:
+        if (new := draft.image.shape[:2]) != old:
+            draft.move_geometry(_scaling(old, new, align_corners))
 
 
 def _target_size(old: Size, arguments: Arguments) -> Size:
@@ -52,7 +47,7 @@ def _resized(pixels: Pixels, new: Size, resample: str, align_corners: bool) -> P
     if align_corners or resample == "nearest":  # OpenCV's nearest resizes are off centre, by up to half a pixel
         sampling = Sampling(INTERPOLATIONS[resample], cv2.BORDER_REPLICATE)
         return warped(pixels, _scaling(pixels.shape[:2], new, align_corners), sampling, new)
-    return cast(Pixels, cv2.resize(pixels, new[::-1], interpolation=INTERPOLATIONS[resample]))
+    return cv2.resize(pixels, new[::-1], interpolation=INTERPOLATIONS[resample])
 
 
 def _resized_mask(new: Size, align_corners: bool, mask: Pixels, _: int) -> Pixels:
@@ -73,7 +68,7 @@ def _antialiased(image: Pixels, new: Size) -> Pixels:
     """The blur that kornia puts before shrinking."""
     sigma_y, sigma_x = (max((before / after - 1) / 2, 1e-3) for before, after in zip(image.shape, new, strict=False))
     taps = [int(max(4 * sigma, 3)) | 1 for sigma in (sigma_x, sigma_y)]
-    return cast(Pixels, cv2.GaussianBlur(image, taps, sigmaX=sigma_x, sigmaY=sigma_y))
+    return cv2.GaussianBlur(image, taps, sigmaX=sigma_x, sigmaY=sigma_y)
 
 
 def resize(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
