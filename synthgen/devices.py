@@ -1,5 +1,6 @@
 """--device, and how many processes a GPU can take."""
 
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ def checked_device(name: str, work: Work | None = None) -> str:
     if name == AUTO:
         has_driver = shutil.which("nvidia-smi")
         return "cuda" if has_driver and (not work or work.uses_torch) and not _fault("cuda") else "cpu"
+    if not re.fullmatch(r"(cpu|cuda|mps|xpu|meta)(:[0-9]+)?", name):
+        raise InputError(f"--device {name}: unknown device. Give cpu, cuda, cuda:1, mps, xpu or auto.")
     if name != "cpu" and (fault := _fault(name)):
         raise InputError(f"--device {name}: {fault:.200}. Use --device cpu.")
     return name

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, PlainSerializer, ValidationInfo
 
 from synthgen.errors import nearest
+from synthgen.files import checksum
 
 
 class Written:
@@ -84,6 +85,11 @@ def weights_files(weights: Path) -> list[Path]:
     return [path for path in (file, file.with_suffix(".json"), file.with_name("config.json")) if path.is_file()]
 
 
+def weights_key(weights: str | Path) -> object:
+    """For a model's cache key: a name stands for its weights, and files count by their content."""
+    return weights if isinstance(weights, str) else [checksum(path) for path in weights_files(weights)]
+
+
 def weights_paths(weights: str | Path | None) -> list[Path]:
     """What a DVC stage that loads them depends on."""
     if not isinstance(weights, Path):
@@ -105,5 +111,4 @@ by_name = PlainSerializer(lambda value: value.name if isinstance(value, Path) el
 
 Folder = Annotated[Path, BeforeValidator(existing_folder), by_name]
 Name = Annotated[str, Field(min_length=1), BeforeValidator(_spelling)]
-Count = Annotated[int, Field(strict=True, ge=1, le=100_000_000)]
 Weights = Annotated[str | Path, BeforeValidator(_model_name_or_path), by_name]  # what `load_pretrained` takes

@@ -21,7 +21,7 @@ IMAGE_SUFFIXES = frozenset(
     | {".heic", ".heif"}
 )
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir"}
-_DIGITS = re.compile(r"([0-9]+)")
+_DIGITS = re.compile(r"([0-9]{1,300})")  # int() refuses thousands of digits
 _listings = ContextVar[dict[str, list[os.DirEntry[str]]]]("listings")
 
 

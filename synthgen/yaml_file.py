@@ -154,6 +154,7 @@ class _Reader:
             return value
         if not is_unicode(node.value):
             self.document.mistakes.append(Mistake(at, "holds half of a \\u pair. Write the character itself."))
+            return node.value.encode(errors="replace").decode()
         if kind not in ("str", "null", "timestamp", "value"):
             self.document.mistakes.append(Mistake(at, f"the tag {node.tag} is not allowed: this file is plain data."))
         return None if kind == "null" else node.value

@@ -46,8 +46,8 @@ def set_remote(url, **options):
 def built_project(tmp_path_factory):
     from synthgen.build import run
     from synthgen.build.destination import destination
+    from synthgen.component import silent
     from synthgen.recipe.load import load_recipe
-    from synthgen.sources.base import silent
     from synthgen.store.project import Project
 
     with chdir(root := tmp_path_factory.mktemp("built")):

@@ -7,8 +7,8 @@ from street_fixtures import STREETS, chain, make_streets, soil
 
 from synthgen.build.plan import plan
 from synthgen.build.streams import open_splits
+from synthgen.component import silent
 from synthgen.recipe.load import load_recipe
-from synthgen.sources.base import silent
 from synthgen.store.models import ModelCache
 
 

@@ -84,6 +84,7 @@ def test_every_mistake_is_reported_in_one_run_with_its_line(cli, write, command)
         ("generators: {photos: {type: render_signs, artwork: lithuania}}", "a source has this name"),
         ("generators: {g: {type: render_signs, artwork: lituania}}", "Did you mean 'lithuania'?"),
         ("classes: [cat, dog, cat]", "'cat' twice"),
+        ("generators: {" + "".join(f"g{n}: {{}}, " for n in range(101)) + "}", "over the limit of 100"),
         ("classes: []", "should not be empty"),
         ('classes: ["\\ud800"]', "half of a \\u pair"),
         ("seed: 1e4", "whole number, not 1e4"),
@@ -112,6 +113,15 @@ def test_a_mistake_names_its_line_and_cause(cli, write, addition, words):
     assert first.startswith("r.yaml:6: ") and words in first
 
 
+def test_an_unset_var_leaves_an_option_out_and_a_count_of_0_an_entry(cli, write):
+    text = VALID.replace("path: photos", "path: photos, ignore: '${void}'")
+    text = text.replace("{from: photos}", "{from: photos}, {from: gan, count: 0}")
+    write("r.yaml", text + "vars: {void: null}\ngenerators: {gan: {type: dcgan, train_on: [photos]}}")
+    assert "Streams: photos." in cli("check", "r.yaml").out
+    assert "ignore (from --set void): unknown key" in cli("check", "r.yaml", "--set", "void=11", code=2).err
+    assert "every entry has 0 samples" in cli("check", "r.yaml", "--set", "splits.train.0.copies=0", code=2).err
+
+
 def test_a_cycle_through_another_generator_is_refused(cli, write):
     write("r.yaml", VALID + "generators:\n  a: {type: dcgan, train_on: [b]}\n  b: {type: dcgan, train_on: [a]}")
     error = cli("check", "r.yaml", code=2).err
@@ -128,6 +138,7 @@ def test_a_cycle_through_another_generator_is_refused(cli, write):
         ("x" * 300, "too long"),
         ("loop", "links to loop"),
         ("[photos]", "should be a path"),
+        ('"\\ud800"', "half of a \\u pair"),
     ],
 )
 def test_a_bad_path_is_explained(cli, write, path, words):

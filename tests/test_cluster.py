@@ -97,9 +97,11 @@ def test_a_cluster_that_loses_a_node_writes_the_same_bytes(cluster, cli, shell, 
 
 def test_a_node_without_the_folder_or_with_other_libraries_is_named(here):
     with pytest.raises(SynthgenError, match=r"does not see .*elsewhere"):
-        _check_node([here, here / "elsewhere"], library_versions())
+        _check_node([here, here / "elsewhere"], library_versions(), {})
     with pytest.raises(SynthgenError, match=r"has numpy .*, and this machine 1\.0"):
-        _check_node([here], library_versions() | {"numpy": "1.0"})
+        _check_node([here], library_versions() | {"numpy": "1.0"}, {})
+    with pytest.raises(SynthgenError, match="has a-plugin missing"):
+        _check_node([here], library_versions(), {"a-plugin": "1.0"})
 
 
 def test_without_ray_the_install_command_is_named(cli, monkeypatch):

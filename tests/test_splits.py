@@ -255,7 +255,8 @@ class Echoes(Stream):
 
 
 def test_a_generator_learns_from_the_side_that_it_feeds(recipe, make_folders, cli, read_samples, monkeypatch):
-    monkeypatch.setitem(registry.GENERATORS, "echo", Echo)
+    monkeypatch.setitem(registry.GENERATORS.built_in, "echo", "base:Echo")
+    monkeypatch.setattr("synthgen.generators.base.Echo", Echo, raising=False)
     make_folders(each=10)
     path = recipe(more="generators: {echo: {type: echo, of: photos}}")
     path.write_text(path.read_text().replace("{from: photos}", "{from: photos}, {from: echo, count: 40}"))

@@ -6,7 +6,8 @@ import os
 import pickle
 import platform
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.metadata import PackageNotFoundError
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -20,13 +21,16 @@ from synthgen.component import Advance
 from synthgen.devices import gpu_memory_explained
 from synthgen.errors import InputError, SynthgenError
 from synthgen.extras import not_installed
-from synthgen.sources.base import FileStream
+from synthgen.registry import release_of
+from synthgen.sources.stream import FileStream
 from synthgen.store.staging import GOES_ON
 
 _RETRIES = 3  # of a task whose worker or node died
 _MOST_SUBMITTED = 2000
 _GPU_SHARE = 0.25  # each process that opens CUDA takes memory of its own
 _log = logging.getLogger(__name__)
+
+_Versions = dict[str, str]
 
 
 @contextmanager
@@ -62,7 +66,7 @@ def run_on_cluster(job: Job, tasks: Sequence[ShardTask], advance: Advance) -> li
     # By default Ray ends a GPU worker after each task, and the next would load its networks again.
     remote = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES, max_calls=0)(_run)
     roots = {stream.root for view in job.streams.values() for stream in view.values() if isinstance(stream, FileStream)}
-    shared = ray.put(pickle.dumps(job)), (job.folder, *sorted(roots)), library_versions()
+    shared = ray.put(pickle.dumps(job)), (job.folder, *sorted(roots)), library_versions(), job.recipe.plugins()
     waiting, running, receipts = iter(tasks), list[Any](), dict[str, Receipt]()
     try:
         while len(receipts) < len(tasks):
@@ -82,25 +86,28 @@ def run_on_cluster(job: Job, tasks: Sequence[ShardTask], advance: Advance) -> li
 _jobs: dict[Path, Job] = {}  # a worker serves one build, and keeps its streams' networks and caches between tasks
 
 
-def _run(pickled: bytes, paths: Sequence[Path], libraries: dict[str, str], task: ShardTask) -> Receipt:
+def _run(pickled: bytes, paths: Sequence[Path], libraries: _Versions, plugins: _Versions, task: ShardTask) -> Receipt:
     if (folder := paths[0]) not in _jobs:
-        _check_node(paths, libraries)
+        _check_node(paths, libraries, plugins)
         _jobs[folder] = pickle.loads(pickled)
         tune_process()
     with gpu_memory_explained():
         return _jobs[folder].run(task, lambda count: None)
 
 
-def _check_node(paths: Sequence[Path], libraries: dict[str, str]) -> None:
+def _check_node(paths: Sequence[Path], libraries: _Versions, plugins: _Versions) -> None:
     node = f"The node {platform.node()}"
     for path in paths:
         if not path.exists():
             raise SynthgenError(f"{node} does not see {path}. Every node needs that storage, at that path.")
-    own = library_versions()
-    for name in libraries:
-        if own.get(name) != libraries[name]:
+    own = dict(library_versions())
+    for package in plugins:
+        with suppress(PackageNotFoundError):
+            own[package] = release_of(package)
+    for name, version in (libraries | plugins).items():
+        if own.get(name) != version:
             raise SynthgenError(
-                f"{node} has {name} {own.get(name, 'missing')}, and this machine {libraries[name]}, so their "
+                f"{node} has {name} {own.get(name, 'missing')}, and this machine {version}, so their "
                 "pixels could differ. Install the same versions on every node."
             )
 

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import orjson
 
-from synthgen.files import appearing_whole as appearing_whole
-from synthgen.files import checksum
+from synthgen.files import appearing_whole, checksum
 from synthgen.store.index import Shard
 
 

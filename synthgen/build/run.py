@@ -11,7 +11,8 @@ from synthgen.build.destination import Destination
 from synthgen.build.executor import run_tasks
 from synthgen.build.plan import ShardTask, plan
 from synthgen.build.receipts import Receipt, unchanged_notes
-from synthgen.build.streams import Opened, assignments_file, open_splits
+from synthgen.build.split.sides import assignments_file
+from synthgen.build.streams import Opened, open_splits
 from synthgen.build.task import Job
 from synthgen.component import Advance, Progress
 from synthgen.files import replace_json
@@ -49,12 +50,12 @@ def build(
     staging = Staging(folder, recipe.name, owned=target.kind in ("versioned", "trial"))
     with exclusive(folder):
         index = staging.current_index()
-        opened = open_splits(recipe, target.models, device, progress)
+        opened = open_splits(recipe, target.models, device, progress, workers)
         streams = opened.streams
         previous = index.classes if index and index.name == recipe.name and target.kind != "trial" else []
         classes = dataset_classes(recipe, opened, target.stored_classes(recipe.name) or previous)
         inputs = [(stream.digest, stream.symmetry) for view in opened.by_split.values() for stream in view.values()]
-        remarks = opened.notes, opened.skipped, credits_of(recipe)
+        remarks = opened.notes, opened.skipped, credits_of(recipe), *recipe.plugins().items()
         fingerprint = digest(__version__, recipe.description, classes, inputs, *remarks)
         was_current = index is not None and index.fingerprint == fingerprint and index.is_intact(folder)
         if index is None or not was_current:
@@ -78,10 +79,10 @@ def build(
 
 def _version(recipe: Recipe, target: Destination, opened: Opened, *stages: str) -> None:
     inputs = recipe.paths()
-    if opened.assignments and target.kind in ("versioned", "no project"):
+    if (assignments := opened.division.assignments) and target.kind in ("versioned", "no project"):
         # An input of both stages, so that `dvc repro` notices an edit. DVC hashes it after the stage has run.
         inputs.append(assignments_file(recipe))
-        replace_json(inputs[-1], opened.assignments.model_dump(), sort_keys=True)
+        replace_json(inputs[-1], assignments.model_dump(), sort_keys=True)
     if project := target.versioning:
         project.register(recipe.name, recipe.path, inputs)
         if not under_dvc():
@@ -118,6 +119,6 @@ def _index(
         notes=opened.notes + unchanged_notes(receipts),
         skipped=opened.skipped,
         credits=credits_of(recipe),
-        libraries=library_versions(),
+        libraries=library_versions() | recipe.plugins(),
         models=models,
     )

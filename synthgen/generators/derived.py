@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -22,15 +22,24 @@ class Derived(StreamOptions):
     source: Name = Field(alias="from")
     """The stream whose samples it changes."""
 
-    _received: Mapping[str, frozenset[str]] = {}
+    _received: Mapping[str, frozenset[str]]
 
-    def receive(self, labels: Mapping[str, frozenset[str]]) -> None:
-        """The recipe's reader says what the samples of each input have, unless it is off or has a mistake."""
-        self._received = labels
+    def model_post_init(self, context: Any) -> None:
+        self._received = (context or {}).get("received", {})
+
+    @property
+    def received(self) -> Mapping[str, frozenset[str]]:
+        """The labels of each input by its name, unless it is off or has a mistake."""
+        return self._received
+
+    @property
+    def given(self) -> frozenset[str]:
+        """The labels of the samples that it changes."""
+        return self.received.get(self.source, frozenset())
 
     @property
     def _given(self) -> frozenset[str]:
-        return self._received.get(self.source, frozenset())
+        return self.given
 
     @property
     def adds(self) -> frozenset[str]:
@@ -38,7 +47,7 @@ class Derived(StreamOptions):
 
     @property
     def labels(self) -> frozenset[str]:
-        return self._given | self.adds
+        return self.given | self.adds
 
     def refusal(self) -> str | None:
         """Why it cannot work on samples with the labels that it has received, beyond `input_labels`."""
@@ -59,10 +68,12 @@ class DerivedStream(Stream):
         self.digest = digest(self.name, self.seed, self.source.digest, settings, identity)
 
     def take(self, indices: Iterable[int]) -> Iterator[Sample]:
-        wanted, ahead = itertools.tee(indices)
-        for index, sample in zip(wanted, self.source.take(map(self.input_index, ahead)), strict=True):
-            changed = self.change(sample, self._place(index) % self.variants, rng_for(self.seed, self.name, index))
-            yield dataclasses.replace(changed, provenance={**sample.provenance, **changed.provenance})
+        """Consecutive variants are given the same object, so `change` can keep what it has worked out about it."""
+        runs, ahead = itertools.tee((key, list(run)) for key, run in itertools.groupby(indices, self.input_index))
+        for (_, run), sample in zip(runs, self.source.take(key for key, _ in ahead), strict=True):
+            for index in run:
+                changed = self.change(sample, self._place(index) % self.variants, rng_for(self.seed, self.name, index))
+                yield dataclasses.replace(changed, provenance={**sample.provenance, **changed.provenance})
 
     def input_index(self, index: int) -> int:
         source, place = self.source, self._place(index)

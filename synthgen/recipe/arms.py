@@ -1,42 +1,44 @@
 """arms: the mixes of the train split that `synthgen evaluate` compares."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from synthgen.errors import nearest
-from synthgen.options import Mistake
-from synthgen.recipe.model import TRAIN, Arms, Ingredient
-from synthgen.recipe.wiring import Wiring
+from synthgen.recipe.draft import Draft
+from synthgen.recipe.model import TRAIN, Arms, Entry, Ingredient
+from synthgen.recipe.streams import Streams
 
 
-def declared_arms(raw: dict[str, Any], wiring: Wiring) -> Arms:
-    """Check each item against the train split, and return the arms without the streams that are off."""
-    if raw and TRAIN not in wiring.splits:
-        wiring.mistakes.append(Mistake(("arms",), f"arms divide the split '{TRAIN}', which this recipe lacks."))
+def declared_arms(draft: Draft, streams: Streams, kept: Sequence[Entry]) -> Arms:
+    """Check each item against the train split, and return the arms with only its `kept` entries."""
+    train = draft.section("splits").get(TRAIN)
+    if not isinstance(train, list):
+        if draft.section("arms"):
+            draft.refuse(("arms",), f"arms divide the split '{TRAIN}', which this recipe lacks.")
         return {}
-    offered = _offered(wiring)
-    arms = {}
-    for arm, items in raw.items():
+    offered, arms = _offered([entry for entry in train if isinstance(entry, dict)], streams), {}
+    on = {Ingredient(entry.stream, augment) for entry in kept for augment in (entry.augment or "", "")}
+    for arm, items in draft.section("arms").items():
         if not isinstance(items, list) or not items:
             message = "should be a list of the train split's entries, such as [photos, photos+camera]."
-            wiring.mistakes.append(Mistake(("arms", arm), message))
+            draft.refuse(("arms", arm), message)
             continue
         names = [str(item) for item in items]
         for position, name in enumerate(names):
             at = ("arms", arm, position)
             if name not in offered:
-                wiring.mistakes.append(Mistake(at, f"the train split has no entry '{name}'. {nearest(name, offered)}"))
+                draft.refuse(at, f"the train split has no entry '{name}'. {nearest(name, offered)}")
             elif name in names[:position]:
-                wiring.mistakes.append(Mistake(at, f"lists '{name}' twice."))
-        arms[arm] = tuple(offered[name] for name in names if name in offered and offered[name].stream not in wiring.off)
+                draft.refuse(at, f"lists '{name}' twice.")
+        arms[arm] = tuple(offered[name] for name in names if offered.get(name) in on)
     return {arm: ingredients for arm, ingredients in arms.items() if ingredients}
 
 
-def _offered(wiring: Wiring) -> dict[str, Ingredient]:
-    """Read from the raw entries, so that a mistake in one causes no second mistake here."""
+def _offered(entries: list[dict[str, Any]], streams: Streams) -> dict[str, Ingredient]:
     ingredients = []
-    for raw, _ in wiring.splits.get(TRAIN, ()):
-        stream, augment = str(raw.get("from")), raw.get("augment")
-        ingredients.append(Ingredient(stream, "" if augment is None else str(augment)))
-        if not wiring.is_endless(stream):  # it can be read whole, as it is
-            ingredients.append(Ingredient(stream))
+    for entry in entries:
+        name, augment = str(entry.get("from")), entry.get("augment")
+        ingredients.append(Ingredient(name, "" if augment is None else str(augment)))
+        if not (name in streams.declared and streams.declared[name].is_endless):  # it can be read whole, as it is
+            ingredients.append(Ingredient(name))
     return {str(ingredient): ingredient for ingredient in ingredients}

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
@@ -11,12 +11,17 @@ from pydantic import AfterValidator, Field, model_validator
 
 from synthgen.augment.steps import Pipeline
 from synthgen.component import StreamOptions
-from synthgen.fields import Count, Name
+from synthgen.fields import Name
 from synthgen.options import Options
+from synthgen.registry import release_of
+from synthgen.sources.base import SourceOptions
 
 TRAIN, TEST = "train", "test"  # the splits that `synthgen evaluate` reads
-UNLABELLED = "unlabelled"  # also trained on, so it may share a source with the train split
+UNLABELLED = "unlabelled"
 MAX_SAMPLES, MAX_SHARDS = 100_000_000, 100_000  # of one split
+MAX_GENERATORS = 100
+
+_Amount = Annotated[int, Field(strict=True, ge=0, le=MAX_SAMPLES)]
 
 
 def _file_safe(name: str) -> str:
@@ -64,16 +69,16 @@ class Entry(Options):
 
     stream: Name = Field(alias="from")
     """A source or generator. All streams of a split must have the same kinds of label."""
-    count: Count | None = None
-    """How many samples. An endless generator needs it. A source's images are used equally often, give or take one."""
-    copies: Count | None = None
+    count: _Amount | None = None
+    """How many samples, or 0 to leave the entry out. An endless generator needs it. Images are used equally often."""
+    copies: _Amount | None = None
     """In place of count: samples of each of the stream's images, by default one. A generator draws each afresh."""
     augment: Name | None = None
     """A name under augmentations."""
 
     @model_validator(mode="after")
     def _one_amount(self) -> Self:
-        if self.count and self.copies:
+        if self.count is not None and self.copies is not None:
             raise ValueError("give count or copies, not both.")
         return self
 
@@ -107,6 +112,7 @@ class Recipe:
     seed: int
     classes: tuple[str, ...] | None
     streams: Mapping[str, StreamOptions]  # those that a split needs, each after its inputs
+    packages: Mapping[str, str]  # stream -> the plugin that provides its kind
     augmentations: Mapping[str, Pipeline]
     splits: Mapping[str, tuple[Entry, ...]]
     arms: Arms  # not in the description, because they change no sample
@@ -128,14 +134,38 @@ class Recipe:
         names = self.streams if streams is None else streams
         return sorted({path for name in names for path in self.streams[name].paths()})
 
+    def plugins(self, streams: Iterable[str] | None = None) -> dict[str, str]:
+        """The release of each plugin that these streams come from, by default all of them."""
+        names = self.streams if streams is None else streams
+        packages = {self.packages[name] for name in names if name in self.packages}
+        return {package: release_of(package) for package in sorted(packages)}
+
+    def source(self, name: str) -> SourceOptions:
+        options = self.streams[name]
+        assert isinstance(options, SourceOptions)
+        return options
+
+    def labels_of(self, split: str) -> frozenset[str]:
+        return self.streams[self.splits[split][0].stream].labels
+
     def readings(self) -> set[tuple[str, str]]:
         """Each stream with each split whose side of it is read."""
         return {
             reading
             for split, entries in self.splits.items()
             for entry in entries
-            for reading in sides_read(self.streams, entry.stream, split, TRAIN if TRAIN in self.splits else split)
+            for reading in readings_through(self.streams, entry.stream, split, self.splits)
         }
+
+    def readers(self) -> dict[str, list[str]]:
+        """The same by stream, with the train split first."""
+        read, splits = self.readings(), sorted(self.splits, key=lambda split: split != TRAIN)
+        return {name: [split for split in splits if (name, split) in read] for name in self.streams}
+
+
+def side_of(split: str, sides: Container[str | None] = ()) -> str:
+    """The side of a source that a split reads. `unlabelled` is trained on, so without a side of its own it is train."""
+    return TRAIN if split == UNLABELLED and split not in sides else split
 
 
 def over_limit(samples: int, shard_size: int | None) -> str | None:
@@ -164,8 +194,11 @@ def upstream(streams: Mapping[str, StreamOptions], names: Iterable[str]) -> list
     return ordered
 
 
-def sides_read(streams: Mapping[str, StreamOptions], name: str, split: str, fitting_split: str) -> set[tuple[str, str]]:
+def readings_through(
+    streams: Mapping[str, StreamOptions], name: str, split: str, splits: Container[str]
+) -> set[tuple[str, str]]:
     """Each stream that a split reads through this one, with the split whose side of it is read."""
+    fitting_split = TRAIN if TRAIN in splits else split
     found, waiting = set(), [(name, split)]
     while waiting:
         name, split = reading = waiting.pop()

@@ -31,6 +31,7 @@ def recipe_schema() -> dict[str, Any]:
             choice = of(kind)
             choice["properties"][picker] = {"anyOf": [{"const": name}, _VARIABLE]}
             choice["required"] = [picker, *choice.get("required", [])]
+            choice["additionalProperties"] = _VARIABLE  # while its var is unset, the key is left out
             choices.append(choice)
         schema["properties"][section] = named({"anyOf": choices})
     schema["properties"] |= {
@@ -50,7 +51,7 @@ def _allow_variables(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
     result = {key: _allow_variables(child) for key, child in schema.items() if key != "title"}
-    if isinstance(kind := result.get("type"), str) and kind not in ("object", "null"):
+    if isinstance(kind := result.get("type"), str) and kind != "null" and "properties" not in result:
         notes = {key: result.pop(key) for key in ("description", "default") if key in result}
         if result == {"type": "string"} or result == {"type": "string", "minLength": 1}:
             return {**notes, "type": ["string", "number"]}  # a name may be a number

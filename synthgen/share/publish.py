@@ -45,6 +45,8 @@ def publish(recipe: Recipe, version: str, message: str | None, git_push: bool) -
         # `dvc commit` makes DVC take any output for current.
         if index.recipe != json.loads(json.dumps(recipe.description)) or not index.is_intact(folder):
             raise _stale(recipe, "its build is stale (the shards are not those of this recipe)")
+        if changes := [name for name, release in recipe.plugins().items() if index.libraries.get(name) != release]:
+            raise _stale(recipe, f"its build is stale ({some(changes)} has changed)")
         commit = DatasetCommit(project, name, pipeline, stages)
         stages.push()
         commit.make(f"Publish {tag}")

@@ -46,7 +46,10 @@ def find_dataset(dataset: str | os.PathLike[str]) -> tuple[Path, Index]:
     if (index := read_index(folder)) and all(re.fullmatch(r"\w+", split) for split in index.splits):
         return folder, index
     if not folder.exists():
-        raise InputError(f"{folder}: no such dataset. Give its folder; in a fresh clone, run `dvc pull` first.")
+        advice = f"Run `synthgen build {folder.name}`, or in a fresh clone `dvc pull`."
+        if folder.name and (trial := Path(".synthgen/trials", folder.name)).is_dir():
+            advice = f"Its trial is in {trial}."
+        raise InputError(f"{folder}: no such dataset. {advice}")
     if (folder / INDEX).exists():
         raise InputError(f"{folder / INDEX}: damaged, or not written by synthgen. {_RESTORE}")
     raise InputError(f"{folder}: not a dataset. Give the folder that `synthgen build` wrote, with its {INDEX}.")

@@ -55,7 +55,8 @@ class ModelCache:
                 self.before_fit(generator)
                 with gpu_memory_explained():
                     fit(folder)
-                files = {path.name: checksum(path) for path in sorted(folder.iterdir()) if not _is_litter(path)}
+                paths = [path for path in sorted(folder.rglob("*")) if path.is_file() and not _is_litter(path)]
+                files = {path.relative_to(folder).as_posix(): checksum(path) for path in paths}
                 replace_json(folder / _RECEIPT, {"format_version": MODEL_FORMAT_VERSION, "key": key, "files": files})
                 self.fitted.append(generator)
             _tidy(folder)  # only now, so that a fit stopped at its very end still has its checkpoint

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from synthgen.recipe.model import TRAIN, UNLABELLED
+from synthgen.recipe.model import side_of
 from synthgen.sample import Sample
 from synthgen.store.dataset import Record
 from synthgen.store.index import Shard
@@ -22,10 +22,6 @@ SELECT b.shard, b.key, a.shard, a.key, max(a.photo)
 FROM firsts a JOIN firsts b ON a.mark = b.mark AND a.place < b.place
 GROUP BY b.shard, b.key
 """
-
-
-def side_of(split: str) -> str:
-    return TRAIN if split == UNLABELLED else split
 
 
 def photo_sources(recipe: Mapping[str, Any]) -> dict[str, str]:

@@ -13,11 +13,12 @@ from synthgen.build.executor import run_tasks
 from synthgen.component import Advance, Progress
 from synthgen.errors import InputError
 from synthgen.files import checksum
+from synthgen.recipe.model import side_of
 from synthgen.sample import Sample
 from synthgen.store.dataset import Record, ShardFile
 from synthgen.store.index import CARD, INDEX, Index, Shard, shards_in
 from synthgen.verify.labels import checked_sample
-from synthgen.verify.leaks import leaks, marks, photo_sources, side_of
+from synthgen.verify.leaks import leaks, marks, photo_sources
 from synthgen.verify.problem import Problem, Verdict
 
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from synthgen.build.split import findings
 from synthgen.build.split.deal import Item, Link, deal
-from synthgen.build.split.photos import Photo, links_by, look_at, retakes
-from synthgen.component import Progress
+from synthgen.build.split.looking import Looker
+from synthgen.build.split.photos import Photo, links_by, retakes
 from synthgen.recipe.model import TRAIN, Recipe
 from synthgen.seeds import digest
-from synthgen.sources.base import FileStream, SourceOptions
 from synthgen.sources.groups import group_names
 from synthgen.sources.likeness import Looks, copies_across, copies_within
+from synthgen.sources.stream import FileStream
 from synthgen.store.assignments import LEFT_OUT, Assignments, read_assignments
 
 VERSION = 1
@@ -23,7 +23,7 @@ Sides = Mapping[str, Sequence[str | None]]  # source -> the split of each of its
 
 
 def assign(
-    recipe: Recipe, sources: Mapping[str, FileStream], given: Sides, store: Path, progress: Progress
+    recipe: Recipe, sources: Mapping[str, FileStream], given: Sides, store: Path, looker: Looker
 ) -> tuple[Sides, Assignments]:
     """`given` has the sides as they would be without `split`. Run on its own result, this changes nothing."""
     stored = read_assignments(store)
@@ -31,7 +31,7 @@ def assign(
     _recall(photos, stored)
     result = stored
     if stored.checked != _state(photos):
-        notes = _deal(photos, recipe.seed, store, progress)
+        notes = _deal(photos, recipe.seed, store, looker)
         result = Assignments(
             checked=_state(photos),
             notes=notes,
@@ -45,9 +45,7 @@ def assign(
 
 
 def _photos(recipe: Recipe, name: str, stream: FileStream, given: Sequence[str | None]) -> list[Photo]:
-    options = recipe.streams[name]
-    assert isinstance(options, SourceOptions)
-    photos = []
+    options, photos = recipe.source(name), []
     for index, group in enumerate(group_names(options, stream)):
         # What a source holds out itself stays held out.
         is_dealt = bool(options.split) and (not stream.own_splits or given[index] == TRAIN)
@@ -101,9 +99,12 @@ def _state(photos: Sequence[Photo]) -> str:
     return digest(VERSION, sources, [(photo.group, photo.side) for photo in photos])
 
 
-def _deal(photos: Sequence[Photo], seed: int, store: Path, progress: Progress) -> list[str]:
+def _deal(photos: Sequence[Photo], seed: int, store: Path, looker: Looker) -> list[str]:
     findings.refuse_conflicting_labels(photos)
-    looks = look_at(photos, progress)
+    streams = list({photo.source: photo.stream for photo in photos}.values())
+    looks, shown = looker.look_at(streams, "Looking for duplicates")
+    for photo, classes in zip(photos, shown, strict=True):
+        photo.shown = classes
     copies = copies_within(looks)
     links = copies + links_by((p.group for p in photos), photos) + links_by((p.checksum for p in photos), photos)
     findings.refuse_parted(photos, links, store)
@@ -118,20 +119,21 @@ def _deal(photos: Sequence[Photo], seed: int, store: Path, progress: Progress) -
         for photo in photos
     ]
     hints = retakes(photos, looks)
-    while missed := _copies_apart(photos, looks, sides := deal(items, links, hints)):
+    while missed := _copies_apart(photos, looks, sides := deal(items, links, hints), store):
         links += missed
     for photo, side in zip(photos, sides, strict=True):
         photo.side = side
     return findings.notes(photos, copies)
 
 
-def _copies_apart(photos: Sequence[Photo], looks: Looks, sides: Sequence[str | None]) -> list[Link]:
+def _copies_apart(photos: Sequence[Photo], looks: Looks, sides: Sequence[str | None], store: Path) -> list[Link]:
     """Check a deal as an evaluation will: each side against the larger ones."""
     numbers = {side: number for number, (side, _) in enumerate(Counter(filter(None, sides)).most_common())}
     ranks = np.array([numbers.get(side or "", len(numbers)) for side in sides])
-    return [
-        (one, other)
+    apart = [
+        link
         for rank in range(1, len(numbers))
-        for one, other in copies_across(looks, np.flatnonzero(ranks == rank), np.flatnonzero(ranks < rank))
-        if not (photos[one].side and photos[other].side)
+        for link in copies_across(looks, np.flatnonzero(ranks == rank), np.flatnonzero(ranks < rank))
     ]
+    findings.refuse_parted(photos, apart, store)
+    return [(one, other) for one, other in apart if not (photos[one].side and photos[other].side)]

@@ -1,16 +1,15 @@
 """All the images of a recipe's sources as one list, and the links that keep two of them on one side."""
 
 import posixpath
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from synthgen.build.split.deal import Link
-from synthgen.component import Progress
-from synthgen.sample import Pixels
-from synthgen.sources.base import FileStream, SourceOptions
-from synthgen.sources.likeness import Looks, is_retake, looks_of
+from synthgen.sources.base import SourceOptions
+from synthgen.sources.likeness import Looks, is_retake
 from synthgen.sources.shards import WebDataset
+from synthgen.sources.stream import FileStream
 from synthgen.store.assignments import CHECKSUM_LENGTH
 
 _BURST = 4  # how many files back a retake is looked for
@@ -47,20 +46,6 @@ class Photo:
     def lasting_group(self) -> str | None:
         """Rebuilding a dataset gives its samples other keys and pixels. Only the photo that they were made of lasts."""
         return self.group if self.is_dealt and isinstance(self.options, WebDataset) else None
-
-
-def look_at(photos: Sequence[Photo], progress: Progress) -> Looks:
-    """Decode each photo once, and note the classes that it shows."""
-
-    def images() -> Iterator[Pixels]:
-        with progress("Looking for duplicates", len(photos)) as advance:
-            for photo in photos:
-                sample = photo.stream.read(photo.index)
-                photo.shown = tuple(photo.stream.classes[label] for label in sorted(sample.shown()))
-                yield sample.image
-                advance(1)
-
-    return looks_of(images())
 
 
 def links_by(keys: Iterable[Hashable], photos: Sequence[Photo]) -> list[Link]:
