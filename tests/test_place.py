@@ -270,3 +270,15 @@ def test_a_covered_box_shrinks_to_what_shows(box, cover):
     left = uncovered(*(Region(0, one, np.ones((one.height, one.width), bool)) for one in (box, cover)))
     assert (left.over(Box(0, 0, 20, 20)) == shown).all()
     assert list(left.box) == box_of(shown) if shown.any() else not left.box.area
+
+
+@pytest.mark.parametrize("nothing", ["count: 0", "counts: {person: 0}", "count: 0, balance: {person: 1}"])
+def test_inserting_nothing_needs_no_bank_and_gives_the_real_people_boxes(place, nothing):
+    write_streets(numbers=range(2))
+    assert "found no whole" in place("min_size: 320, boxes: true", code=2)
+    for sample in place(f"min_size: 320, boxes: true, {nothing}", copies=1):
+        image, mask = original(sample)
+        assert np.array_equal(sample["png"], image)
+        assert np.array_equal(sample["mask.png"], mask)
+        assert np.array_equal(sample["instances.png"] > 0, np.isin(mask, (PERSON, RIDER)))
+        assert sample["json"]["boxes"]

@@ -5,11 +5,16 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from synthgen.sample import Floats
+from synthgen.sample import Floats, Pixels
 
 Shape = tuple[int, ...]  # height and width, and perhaps channels
+Flags = NDArray[np.bool_]
+
+
+def mean_side(shape: Shape) -> float:
+    return math.sqrt(shape[0] * shape[1])
 
 
 def canvas_shape(shape: Shape, most_pixels: int) -> tuple[int, int]:
@@ -26,6 +31,35 @@ def averaged(image: NDArray[Any], shape: Shape) -> NDArray[Any]:
     while image.shape[0] >= 2 * shape[0] and image.shape[1] >= 2 * shape[1]:
         image = stretched(image, (image.shape[0] // 2, image.shape[1] // 2))
     return stretched(image, shape)
+
+
+def relit(image: Pixels | Floats, gain: Floats, offset: Floats) -> Pixels:
+    """`image * gain + offset`, where those two are smaller than the image."""
+    lit = cv2.resize(gain, image.shape[1::-1])
+    lit *= image
+    return cv2.add(lit, stretched(offset, image.shape), dtype=cv2.CV_8U)
+
+
+def tinted(field: Floats, colour: ArrayLike) -> Pixels:
+    return cv2.merge([cv2.convertScaleAbs(field, alpha=level) for level in np.asarray(colour, float).tolist()])
+
+
+def painted(image: Pixels, paint: Pixels, opacity: Floats) -> Pixels:
+    return cv2.blendLinear(image, paint, 1 - opacity, opacity)
+
+
+def filled(field: NDArray[Any], gaps: Pixels) -> tuple[NDArray[Any], Floats]:
+    """With the closest value in each gap, and how far that is."""
+    reach, closest = cv2.distanceTransformWithLabels(gaps, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    return field[gaps == 0].take(closest - 1), reach
+
+
+def touching(pieces: NDArray[np.int32], part: NDArray[np.int32]) -> Flags:
+    """Of numbered pieces, those that have a pixel in this part of them. 0 is no piece."""
+    is_in_part = np.zeros(pieces.max() + 1, bool)
+    is_in_part[part] = True
+    is_in_part[0] = False
+    return is_in_part.take(pieces)
 
 
 def blurred(field: NDArray[Any], sigma: float) -> NDArray[Any]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from synthgen.augment.outlines import Outline, objects_of, outlines_of
 from synthgen.errors import InputError, nearest
+from synthgen.generators.canvas import Flags, Shape
 from synthgen.sample import IGNORE, Instances, Objects, Pixels, Sample
 
 LEAST_CONTRAST = 0.05  # at which a thing can be seen, as meteorologists define visibility
@@ -18,14 +19,14 @@ LEAST_VISIBLE = 0.2  # the share of an object that must still show for it to kee
 LEAST_CONTRAST_OF_CLASS = 0.4
 
 
-def class_table(classes: Sequence[str], named: Sequence[str], option: str) -> NDArray[np.bool_]:
+def class_table(classes: Sequence[str], named: Sequence[str], option: str) -> Flags:
     """Which of a mask's 256 ids are the classes that an option names."""
     for unknown in sorted(set(named) - set(classes)):
         raise InputError(f"{option}: there is no class '{unknown}'. {nearest(unknown, classes)}")
     return np.isin(np.arange(256), [classes.index(name) for name in named])
 
 
-def where_class(mask: Pixels, table: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def where_class(mask: Pixels, table: Flags) -> Flags:
     return cv2.LUT(mask, table.view(np.uint8)).view(bool)
 
 
@@ -35,7 +36,14 @@ def window_of(corners: NDArray[np.floating]) -> tuple[slice, slice]:
     return slice(top, bottom), slice(left, right)
 
 
-def hidden_behind(sample: Sample, hidden: NDArray[np.bool_]) -> Sample:
+def pixels_of(objects: Objects, row: int, window: tuple[slice, slice], shape: Shape) -> Flags:
+    """An object's instance within a window of this shape, or else all of the window."""
+    if objects.instances is not None and (own := objects.instances[window] == row + 1).any():
+        return own
+    return np.ones(shape, bool)
+
+
+def hidden_behind(sample: Sample, hidden: Flags) -> Sample:
     """Hidden pixels lose their class and instance. A box shrinks to what still shows of it, or goes."""
     if not hidden.any():
         return sample
@@ -58,18 +66,17 @@ def _all_kept(shown: list[Outline], objects: Objects, instances: Instances | Non
     return replace(kept, attributes={**kept.attributes, "crowd": crowd}, instances=instances)
 
 
-def _still_shown(objects: Objects, hidden: NDArray[np.bool_]) -> list[Outline]:
+def _still_shown(objects: Objects, hidden: Flags) -> list[Outline]:
     outlines = []
     for outline, is_crowd in zip(outlines_of(objects), objects.attribute("crowd"), strict=True):
         window = window_of(outline.corners[::2])
         top, left, covered = window[0].start, window[1].start, hidden[window]
-        whole = np.ones_like(covered)
-        if objects.instances is not None and (own := objects.instances[window] == outline.row + 1).any():
-            whole = own
+        whole = pixels_of(objects, outline.row, window, covered.shape)
         shown = whole & ~covered
-        if shown.sum() == whole.sum():
+        left_over, area = np.count_nonzero(shown), np.count_nonzero(whole)
+        if left_over == area:
             outlines.append(outline)
-        elif shown.any() and (is_crowd or shown.sum() >= LEAST_VISIBLE * whole.sum()):
+        elif left_over and (is_crowd or left_over >= LEAST_VISIBLE * area):
             x, y, width, height = cv2.boundingRect(shown.view(np.uint8))
             corners = outline.corners.clip((left + x, top + y), (left + x + width, top + y + height))
             outlines.append(replace(outline, corners=corners, is_covered=True))

@@ -7,6 +7,7 @@ from enum import IntEnum
 import cv2
 import numpy as np
 
+from synthgen.generators.canvas import touching
 from synthgen.sample import Pixels
 
 
@@ -41,13 +42,22 @@ _NAMES = {
     Role.POLE: "pole columnpole polegroup post utilitypole trafficlight",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
+_OFF_ROAD = {"ground", "terrain", "grass", "curb"}
 _FOLIAGE = re.compile(r"tree|veget|foliage", re.IGNORECASE)  # masks are too coarse to show the sky between twigs
 _LEAST_SKY = 0.01  # of the frame
 
 
+def _last_part(name: str) -> str:
+    return name.rpartition("--")[2].casefold()  # Mapillary writes human--person
+
+
 def role_of(name: str) -> Role:
-    plain = re.sub("[^a-z]", "", name.rpartition("--")[2].casefold())  # Mapillary writes human--person
+    plain = re.sub("[^a-z]", "", _last_part(name))
     return _ROLES.get(plain) or _ROLES.get(plain.removesuffix("s"), Role.OTHER)
+
+
+def lies_flat(name: str) -> bool:
+    return role_of(name) in GROUNDS or _last_part(name) in _OFF_ROAD
 
 
 def role_table(roles: Sequence[Role]) -> Pixels:
@@ -68,7 +78,7 @@ def sky_table(classes: Sequence[str]) -> Pixels | None:
 
 def guess_sky(small: Pixels) -> Pixels:
     """1 for the bright regions that hang from the top edge. A night sky is not found, and needs no finding."""
-    brightness = small.max(axis=2)
+    brightness = np.maximum.reduce(cv2.split(small))
     bright = cv2.threshold(brightness, 0, 1, cv2.THRESH_OTSU)[1]
     if (top := brightness[: len(small) // 8][bright[: len(small) // 8] > 0]).size:
         # Sunlit walls are bright too, but duller than the sky or rougher.
@@ -76,7 +86,7 @@ def guess_sky(small: Pixels) -> Pixels:
         bright &= (brightness > 0.65 * np.median(top)) & (roughness < 40)
     bright[len(small) * 2 // 3 :] = 0
     regions = cv2.connectedComponents(bright, connectivity=4)[1]
-    sky = np.isin(regions, regions[:2][regions[:2] > 0]).astype(np.uint8)
+    sky = touching(regions, regions[:2]).view(np.uint8)
     return sky if has_sky(sky) else np.zeros_like(sky)
 
 

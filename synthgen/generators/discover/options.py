@@ -25,7 +25,7 @@ class Discover(Derived):
     domains: Domains | None = None
     """How many. The default is the number from 2 to 8 that sets them apart best."""
     features: Weights = FEATURES
-    """A pretrained network: a timm name, or a folder with model.safetensors and config.json."""
+    """A pretrained network: a timm name, hf-hub:OWNER/NAME, or a folder with model.safetensors and config.json."""
 
     def paths(self) -> list[Path]:
         return weights_paths(self.features)

@@ -24,7 +24,7 @@ class SensorFaults(Derived):
     needs_png: ClassVar[bool] = True  # JPEG would smooth the noise, and bleed into the zeroed rows
 
     faults: Annotated[tuple[Fault, ...], Field(min_length=1)] = ("gaussian", "downsample")
-    """Each has variants of its own. The clean frame is written once."""
+    """The faults to write, each with variants of its own. The clean frame is written once."""
     variants: Annotated[tuple[Variant, ...], Field(min_length=1)] = VARIANTS
     """Which to write: clean, one sensor corrupted (ssn_camera, ssn_lidar), or both (asn)."""
     level: Annotated[float, Field(strict=True, gt=0, le=10)] = 5

@@ -37,7 +37,7 @@ def fit(options: Hallucinate, context: Context, folder: Path) -> None:
         from synthgen.generators.hallucinate.game import train
 
         chosen, table = rng.permutation(source.size or _MOST_FRAMES)[:_MOST_FRAMES].tolist(), sky_table(source.classes)
-        frames = [Frame.of(sample, table).shrunk() for sample in source.take(chosen)]
+        frames = [Frame.of(sample, table).shrunk for sample in source.take(chosen)]
         train(frames, pictures, str(options.features), steps, context, folder)
     save_exemplars(folder, exemplars, steps)
 

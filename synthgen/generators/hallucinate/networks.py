@@ -10,10 +10,11 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, leaky_relu
 
+from synthgen.generators.canvas import relit
 from synthgen.generators.gan.tensors import as_tensor
 from synthgen.generators.hallucinate.look import LOOK_NUMBERS, Look, shrunk
 from synthgen.generators.hallucinate.transfer import Frame
-from synthgen.sample import Floats, Pixels
+from synthgen.sample import Pixels
 
 WEIGHTS = "weights.safetensors"
 _WIDTH = 32
@@ -52,12 +53,8 @@ class Correction(NamedTuple):
         return ground.clamp(min=1e-3) ** self.contrast * gain + haze
 
     def of_image(self, ground: Pixels) -> Pixels:
-        def full_size(coarse: Tensor) -> Floats:
-            return cv2.resize(255 * coarse[0].permute(1, 2, 0).contiguous().cpu().numpy(), ground.shape[1::-1])
-
-        curve = np.linspace(0, 1, 256, dtype=np.float32) ** self.contrast.item()
-        lit = cv2.multiply(cv2.LUT(ground, curve), full_size(self.gain))
-        return cv2.add(lit, full_size(self.haze), dtype=cv2.CV_8U)
+        gain, haze = (255 * coarse[0].permute(1, 2, 0).contiguous().cpu().numpy() for coarse in (self.gain, self.haze))
+        return relit(cv2.LUT(ground, np.linspace(0, 1, 256, dtype=np.float32) ** self.contrast.item()), gain, haze)
 
 
 class Translator(nn.Module):
@@ -103,7 +100,7 @@ class FittedTranslator:
 
     @torch.inference_mode()
     def __call__(self, ground: Pixels, frame: Frame, look: Look, domain: int) -> Pixels:
-        correction, _ = self._network(Scenes.of([frame.shrunk()], [shrunk(ground)], [look], [domain], self._device))
+        correction, _ = self._network(Scenes.of([frame.shrunk], [shrunk(ground)], [look], [domain], self._device))
         return correction.of_image(ground)
 
 

@@ -29,11 +29,11 @@ class Hallucinate(Derived):
     only: Annotated[tuple[Annotated[int, Field(strict=True, ge=0)], ...], Field(min_length=1)] | None = None
     """The ids of the domains to use. The others are withheld from fitting too."""
     preset: Literal["fast", "standard", "thorough"] = "standard"
-    """How long to train the translation network. `fast` has none."""
+    """fast trains nothing and samples without torch. standard trains for 400 steps, and thorough for 4,000."""
     steps: Annotated[int, Field(strict=True, ge=1, le=1_000_000)] | None = None
-    """Overrides the preset's."""
+    """Training steps, in place of the preset's."""
     features: Weights = FEATURES
-    """A pretrained network: a timm name, or a folder with model.safetensors and config.json."""
+    """A pretrained network: a timm name, hf-hub:OWNER/NAME, or a folder with model.safetensors and config.json."""
 
     @property
     def training_steps(self) -> int:

@@ -17,7 +17,14 @@ def sky_matte(image: Pixels, small: Pixels, sky: Pixels, see_through: Pixels) ->
     level = max(1.0, float(np.median(small[..., 2][sky > 0])))
     blueness = np.clip((np.arange(256, dtype=np.float32) / level - 0.55) / 0.4, 0, 1)  # sky is brightest in blue
     near = cv2.blur(cv2.dilate(sky | see_through, np.ones((3, 3), np.uint8)).astype(np.float32), (2, 2))
-    return cv2.LUT(cv2.extractChannel(image, 2), blueness) * cv2.resize(near, (width, height))
+    matte = cv2.resize(near, (width, height))
+    rows = rows_with_sky(matte)
+    matte[rows] *= cv2.LUT(cv2.extractChannel(image[rows], 2), blueness)
+    return matte
+
+
+def rows_with_sky(matte: Floats) -> slice:
+    return slice(np.flatnonzero(matte.max(axis=1)).max(initial=0) + 1)
 
 
 def clouds(palette: Floats, size: tuple[int, int], rng: np.random.Generator) -> Pixels:

@@ -13,7 +13,8 @@ from synthgen.generators.discover.options import weights_key
 from synthgen.generators.hallucinate.exemplars import load_exemplars
 from synthgen.generators.hallucinate.fit import fit
 from synthgen.generators.hallucinate.options import Hallucinate
-from synthgen.generators.hallucinate.transfer import Frame, through_camera, toned_ground, under_sky
+from synthgen.generators.hallucinate.transfer import Frame, paint_sky, through_camera, toned_ground
+from synthgen.generators.per_frame import PerFrame
 from synthgen.generators.streets import sky_table
 from synthgen.sample import Sample
 from synthgen.seeds import digest
@@ -33,8 +34,7 @@ class Hallucinated(DerivedStream):
         self._domains = list(load_exemplars(self._model).items())
         super().__init__(options, context, VERSION, checksums_in(self._model), variants=len(self._domains))
         self._is_trained, self._device = bool(options.training_steps), context.device
-        self._sky_table = sky_table(self.classes)
-        self._last: tuple[Sample, Frame] | None = None
+        self._frame = PerFrame(partial(Frame.of, sky_table=sky_table(self.classes)))
 
     @cached_property
     def _translator(self) -> "FittedTranslator":
@@ -43,12 +43,11 @@ class Hallucinated(DerivedStream):
         return FittedTranslator(self._model, len(self._domains), self._device)
 
     def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
-        if self._last is None or self._last[0] is not sample:
-            self._last = sample, Frame.of(sample, self._sky_table)
-        frame, (domain, exemplars) = self._last[1], self._domains[variant]
+        frame, (domain, exemplars) = self._frame(sample), self._domains[variant]
         exemplar = exemplars[rng.integers(len(exemplars))]
-        ground = toned_ground(frame, exemplar.look)
+        image = toned_ground(frame, exemplar.look)
         if self._is_trained:
-            ground = self._translator(ground, frame, exemplar.look, variant)
-        image = through_camera(under_sky(ground, frame, exemplar.look, rng), frame.look, exemplar.look, rng)
+            image = self._translator(image, frame, exemplar.look, variant)
+        paint_sky(image, frame, exemplar.look, rng)
+        image = through_camera(image, frame.look, exemplar.look, rng)
         return dataclasses.replace(sample, image=image, provenance={"domain": domain, "exemplar": exemplar.name})

@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
+from synthgen.generators.canvas import painted
 from synthgen.generators.hallucinate.look import SMALL, Look, colourfulness, measure_look, shrunk
-from synthgen.generators.hallucinate.sky import clouds, sky_matte
-from synthgen.generators.hiding import window_of
-from synthgen.generators.streets import guess_sky
+from synthgen.generators.hallucinate.sky import clouds, rows_with_sky, sky_matte
+from synthgen.generators.hiding import pixels_of, window_of
+from synthgen.generators.streets import SEE_THROUGH, SKY, guess_sky
 from synthgen.sample import IGNORE, Floats, Pixels, Sample
 
 _LEVELS = np.arange(256, dtype=np.float32)
@@ -38,13 +40,18 @@ class Frame:
             sky = see_through = guess_sky(small)
         else:
             kinds = sky_table.take(mask)
-            sky, see_through = kinds >> 1, kinds & 1
+            sky, see_through = (kinds == SKY).view(np.uint8), (kinds == SEE_THROUGH).view(np.uint8)
         ground = small.reshape(-1, 1, 3).compress(sky.ravel() == 0 if not sky.all() else sky.ravel(), axis=0)[::4]
         matte = sky_matte(sample.image, small, sky, see_through)
         if _would_erase(sample, matte, is_guess=sky_table is None):
             matte = np.zeros_like(matte)  # sparing only the object would outline its label in the image
         return cls(sample.image, small, measure_look(sample.image, small, sky), matte, np.ascontiguousarray(ground))
 
+    @cached_property
+    def sky_rows(self) -> slice:
+        return rows_with_sky(self.matte)
+
+    @cached_property
     def shrunk(self) -> "Frame":
         return replace(self, image=self.small, matte=cv2.resize(self.matte, SMALL, interpolation=cv2.INTER_AREA))
 
@@ -56,15 +63,15 @@ def _would_erase(sample: Sample, matte: Floats, is_guess: bool) -> bool:
     if (objects := sample.objects) is not None:
         for row, (box, is_crowd) in enumerate(zip(objects.boxes, objects.attribute("crowd"), strict=True)):
             covered = matte[window := window_of(box.reshape(2, 2))]
-            if objects.instances is not None and (own := objects.instances[window] == row + 1).any():
-                covered = covered[own]
+            covered = covered[pixels_of(objects, row, window, covered.shape)]
             if not is_crowd and covered.size and covered.mean() > _MOST_COVERED:
                 return True
     if sample.mask is None or not is_guess:
         return False
     # The class that is covered most is taken for the sky.
-    ids = sample.mask.ravel()
-    areas, clouded = np.bincount(ids, minlength=IGNORE + 1), np.bincount(ids, matte.ravel(), IGNORE + 1)
+    rows = rows_with_sky(matte)
+    areas = cv2.calcHist([sample.mask], [0], None, [IGNORE + 1], (0, IGNORE + 1)).ravel()
+    clouded = np.bincount(sample.mask[rows].ravel(), matte[rows].ravel(), IGNORE + 1)
     clouded[[int(clouded.argmax()), IGNORE]] = 0
     return bool((clouded > _MOST_COVERED * areas).any())
 
@@ -79,9 +86,9 @@ def toned_ground(frame: Frame, wanted: Look) -> Pixels:
     return cv2.transform(cv2.LUT(frame.image, curves), np.column_stack([mix, cast - mix @ cast]))
 
 
-def under_sky(ground: Pixels, frame: Frame, wanted: Look, rng: np.random.Generator) -> Pixels:
-    sky = cv2.resize(clouds(wanted.sky, _SKY_SIZE, rng), frame.image.shape[1::-1])
-    return cv2.blendLinear(sky, ground, frame.matte, 1 - frame.matte)
+def paint_sky(ground: Pixels, frame: Frame, wanted: Look, rng: np.random.Generator) -> None:
+    sky, rows = cv2.resize(clouds(wanted.sky, _SKY_SIZE, rng), ground.shape[1::-1]), frame.sky_rows
+    ground[rows] = painted(ground[rows], sky[rows], frame.matte[rows])
 
 
 def tone_curves(given: Floats, wanted: Floats) -> Pixels:
@@ -112,7 +119,7 @@ def through_camera(image: Pixels, given: Look, wanted: Look, rng: np.random.Gene
     contrast = float(np.ptp(wanted.ground) / (np.ptp(given.ground) + 1))
     noise = min(_MOST_NOISE, math.sqrt(max(0, wanted.noise**2 - (contrast * given.noise) ** 2)))
     if noise > 0.7:
-        bytes_ = np.frombuffer(rng.bytes(image.size), np.uint8).reshape(image.shape)
+        bytes_ = rng.integers(2**32, size=-(-image.size // 4), dtype=np.uint32).view(np.uint8)[: image.size]
         levels = np.sort(rng.standard_normal(256) * noise).round().astype(np.int8)
-        image = cv2.add(image, cv2.LUT(bytes_, levels - levels[128]), dtype=cv2.CV_8U)
+        image = cv2.add(image, cv2.LUT(bytes_.reshape(image.shape), levels - levels[128]), dtype=cv2.CV_8U)
     return image

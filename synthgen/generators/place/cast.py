@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from synthgen.errors import InputError, nearest
 from synthgen.generators.place.options import Place
-from synthgen.generators.streets import PEOPLE, Role, role_of, role_table
+from synthgen.generators.streets import GROUNDS, PEOPLE, Role, role_of, role_table
 from synthgen.sample import IGNORE, Sample, relabelled_mask
 
 
@@ -41,6 +41,7 @@ class Cast:
             Target(name, role, ids[own[name]], tuple(sorted({ids[like] for like in likes[name]})))
             for name, role in wanted.items()
         ]
+        self.renames = {t.name: self.classes[t.label] for t in self.targets if t.name not in source} | renamed
         roles = {ids[name]: role for name, role in self._roles.items()} | {t.label: t.role for t in self.targets}
         self.roles = role_table([roles[label] for label in range(len(self.classes))])
         ridden = self.with_role(Role.BICYCLE) if Role.RIDER in wanted.values() else []
@@ -73,11 +74,10 @@ class Cast:
         roles |= {name: Role.SIGN for name, role in roles.items() if not role and offered.get(name) == Role.SIGN}
         if {name.casefold() for name, role in roles.items() if role != Role.SIGN} == {"other"} and len(roles) > 1:
             return dict.fromkeys(roles, Role.SIGN)  # the fourth of GTSDB's classes
-        grounds = (Role.ROAD, Role.PAVEMENT)
         if ground := self._known("ground", self._options.ground or ()):
-            roles |= {name: Role.OTHER for name, role in roles.items() if role in grounds}
-            roles |= {name: role_of(name) if role_of(name) in grounds else Role.ROAD for name in ground}
-        if "mask" in self._options.labels and not set(grounds) & set(roles.values()):
+            roles |= {name: Role.OTHER for name, role in roles.items() if role in GROUNDS}
+            roles |= {name: role_of(name) if role_of(name) in GROUNDS else Role.ROAD for name in ground}
+        if "mask" in self._options.labels and not set(GROUNDS) & set(roles.values()):
             raise InputError(
                 f"{self.at}: no class of '{self._options.source}' is named like a road or a pavement. "
                 f"Name those that objects stand on with 'ground'. {nearest('', self._source)}"

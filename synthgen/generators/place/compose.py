@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from synthgen.generators.canvas import Flags, painted
 from synthgen.generators.place.cast import Target
 from synthgen.generators.place.cutout import BODY, MARGIN, SUPPORT, Cutout
 from synthgen.generators.place.optics import RESAMPLING_BLUR, light_on
 from synthgen.generators.place.people import dressed
-from synthgen.generators.place.regions import Box, Flags
+from synthgen.generators.place.regions import Box
 from synthgen.generators.place.scene import Scene, is_ground
 from synthgen.generators.place.where import POLE
 from synthgen.generators.streets import Role
@@ -82,7 +83,7 @@ def paint(image: Pixels, scene: Scene, insert: Insert, hidden: Flags, levels: Fl
     if insert.target.role == Role.PERSON:
         colours[MARGIN:-MARGIN] = dressed(colours[MARGIN:-MARGIN], alpha[MARGIN:-MARGIN], insert.cutout.light, rng)
     gain, offset = _lighting(scene, insert, levels, rng)
-    colours = cv2.transform(colours, np.c_[np.diag(gain), offset])
+    colours = cv2.transform(colours, np.column_stack([np.diag(gain), offset]))
 
     scale, own = insert.body.height / insert.cutout.height, insert.cutout.optics
     too_sharp = optics.blur**2 - (own.blur * scale) ** 2 - RESAMPLING_BLUR**2
@@ -94,7 +95,7 @@ def paint(image: Pixels, scene: Scene, insert: Insert, hidden: Flags, levels: Fl
     shown = insert.window & scene.frame
     inner = shown.within(insert.window).at
     alpha = alpha[inner] * ~hidden
-    joined = cv2.blendLinear(cv2.convertScaleAbs(cv2.max(colours[inner], 0)), image[shown.at], alpha, 1 - alpha)
+    joined = painted(image[shown.at], cv2.convertScaleAbs(cv2.max(colours[inner], 0)), alpha)
     if too_sharp < 0:  # sharpened across the seam, as a camera would have
         amount = min(-_SHARPENING * too_sharp, 1.3)
         sharper = cv2.addWeighted(joined, 1 + amount, cv2.GaussianBlur(joined, (3, 3), 0), -amount, 0)

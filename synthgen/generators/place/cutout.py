@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from synthgen.generators.canvas import Flags
 from synthgen.generators.place.optics import Optics, light_on
-from synthgen.generators.place.regions import Box, Flags, Region
+from synthgen.generators.place.regions import Box, Region
 from synthgen.generators.place.scene import Scene
 from synthgen.generators.streets import Role
 from synthgen.sample import Floats, Pixels
@@ -59,8 +60,9 @@ def cut_out(scene: Scene, region: Region) -> Cutout | None:
 
 def spread(colours: Floats, known: Floats, reach: float) -> Floats:
     """The colours where they are `known`, carried on to everywhere else."""
-    total = (colours * known[..., None]).sum(axis=(0, 1)) / max(known.sum(), 1e-6) * 1e-6
-    near = cv2.GaussianBlur(colours * known[..., None], (0, 0), reach) + total
+    weighted = colours * known[..., None]
+    total = weighted.sum(axis=(0, 1)) / max(known.sum(), 1e-6) * 1e-6
+    near = cv2.GaussianBlur(weighted, (0, 0), reach) + total
     return near / (cv2.GaussianBlur(known, (0, 0), reach)[..., None] + 1e-6)
 
 

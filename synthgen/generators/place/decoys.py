@@ -1,8 +1,8 @@
 """Patches with an insert's paint, size and seam that are not people, so that none of those alone marks a person."""
 
-import cv2
 import numpy as np
 
+from synthgen.generators.canvas import painted, tinted
 from synthgen.generators.place.layout import ROWS, Layout
 from synthgen.generators.place.optics import light_on
 from synthgen.generators.place.people import drab_colour
@@ -27,9 +27,9 @@ def add_decoys(image: Pixels, scene: Scene, layout: Layout, count: int, rng: np.
         if not (box := Box(x - across, y - down, x + across, y + down).grown(1) & frame).area:
             continue
         patch, alpha = image[box.at], (scene.roles[box.at] == Role.WALL.value).astype(np.float32)
-        alpha[[0, -1]] *= 0.4
-        alpha[:, [0, -1]] *= 0.4
+        alpha[:: max(1, box.height - 1)] *= 0.4  # its rim
+        alpha[:, :: max(1, box.width - 1)] *= 0.4
         grey = patch[..., 1] + np.float32(12)
         colour = drab_colour(light, rng, vivid_share=0.03)  # a vivid one looks like a sign
-        painted = (grey / grey.mean())[..., None] ** 0.7 * colour
-        patch[:] = cv2.blendLinear(cv2.convertScaleAbs(painted), patch, alpha, 1 - alpha)
+        shade = (grey / grey.mean()) ** 0.7
+        patch[:] = painted(patch, tinted(shade, colour), alpha)

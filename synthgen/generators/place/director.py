@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from synthgen.generators.canvas import Flags
 from synthgen.generators.place.bank import shelf_of
 from synthgen.generators.place.cast import Cast, Target
 from synthgen.generators.place.compose import Insert, posed
@@ -15,7 +16,7 @@ from synthgen.generators.place.layout import ROWS, Layout
 from synthgen.generators.place.model import Model
 from synthgen.generators.place.optics import light_on
 from synthgen.generators.place.options import Place
-from synthgen.generators.place.regions import Box, Flags
+from synthgen.generators.place.regions import Box
 from synthgen.generators.place.scene import Scene
 from synthgen.generators.place.where import POLE, Spot, Where
 from synthgen.generators.streets import PEOPLE, Role
@@ -29,10 +30,10 @@ _SMALLEST = 8  # pixels high
 
 
 class Director:
-    """Of one frame. What it works out is kept for the frame's next copy."""
+    """Of one frame, for all of its copies."""
 
     def __init__(self, sample: Sample, cast: Cast, model: Model, options: Place) -> None:
-        self.image, self.cast, self.model = sample.image, cast, model
+        self.cast, self.model = cast, model
         self.is_random, self._shortest = options.where == "random", options.min_height
         watched = sorted({*cast.watched, *cast.with_role(*PEOPLE)})
         self.scene = scene = Scene(cast.relabelled(sample), cast.roles, watched)
@@ -113,7 +114,7 @@ class Director:
         first = bisect.bisect(shelf, box.height / _RATHER_ENLARGED, key=lambda cutout: cutout.height)
         least = bisect.bisect(shelf, box.height / _MOST_ENLARGED, key=lambda cutout: cutout.height)
         first = min(max(least, min(first, len(shelf) * 3 // 4)), len(shelf) - 1)
-        light = float(light_on(self.image, box, stands=True).sum())
+        light = float(light_on(self.scene.sample.image, box, stands=True).sum())
         pair = [shelf[pick] for pick in rng.integers(first, len(shelf), 2)]
         return min(pair, key=lambda cutout: abs(math.log(sum(cutout.light or [light]) / light)) // 0.4)
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from synthgen.generators.canvas import Flags
 from synthgen.generators.place.cast import Cast
 from synthgen.generators.place.compose import Insert
 from synthgen.generators.place.cutout import BODY, SUPPORT
-from synthgen.generators.place.regions import Box, Flags, Region
+from synthgen.generators.place.regions import Box, Region
 from synthgen.generators.place.scene import WIDEST_PERSON, Scene
 from synthgen.generators.streets import Role
 from synthgen.sample import ATTRIBUTES, IGNORE, Objects, Pixels

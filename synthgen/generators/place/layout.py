@@ -8,6 +8,7 @@ from typing import Self
 import cv2
 import numpy as np
 
+from synthgen.generators.canvas import filled, touching
 from synthgen.generators.place.regions import Region
 from synthgen.generators.place.scene import Scene, is_ground
 from synthgen.generators.streets import Role
@@ -40,8 +41,7 @@ class Layout:
             return cls(cv2.inpaint(colours, holes, 2, cv2.INPAINT_TELEA) if without else colours, None, 0.5)
         roles = cv2.resize(scene.roles, size, interpolation=cv2.INTER_NEAREST_EXACT)
         if without and not holes.all():
-            nearest = cv2.distanceTransformWithLabels(holes, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1]
-            roles = roles[holes == 0][nearest - 1]
+            roles, _ = filled(roles, holes)
         has_ground = is_ground(scene.roles[:, :: max(1, frame.width // 120)]).mean(axis=1) > 0.02
         return cls(None, roles, float(has_ground.argmax()) / frame.height)
 
@@ -77,7 +77,7 @@ class Layout:
         alike = cv2.morphologyEx((self._pixel_cues["road_like"] > 0.7).astype(np.uint8), cv2.MORPH_OPEN, _SQUARE)
         alike[: ROWS * 2 // 5] = 0
         pieces, road = cv2.connectedComponents(alike)[1], np.zeros_like(alike)
-        if (points := cv2.findNonZero(alike * np.isin(pieces, pieces[self._ahead]))) is not None:
+        if (points := cv2.findNonZero(touching(pieces, pieces[self._ahead]).view(np.uint8))) is not None:
             cv2.fillConvexPoly(road, cv2.convexHull(points), 1)
         return road
 

@@ -37,11 +37,11 @@ class Place(Derived):
     objects: Names | None = None
     """The classes to insert. The default is the bank's people and riders, or else all of its classes."""
     count: Amount = (2, 6)
-    """Inserts in a frame: a number, or [fewest, most]."""
+    """Inserts in a frame: a number, or [fewest, most]. Classes share them evenly. With 0, only the labels change."""
     counts: dict[Name, Amount] = {}  # noqa: RUF012
-    """Each class's own count, in place of objects and count."""
+    """Each class's own count, such as {pedestrian: 3, cyclist: [0, 1]}, in place of objects and count."""
     balance: dict[Name, Annotated[float, Field(strict=True, gt=0)]] = {}  # noqa: RUF012
-    """The ratio that these classes should have, real objects included, in place of objects."""
+    """A ratio to reach, real objects included, such as {pedestrian: 2, cyclist: 1}, in place of objects."""
     bank: Names | None = None
     """The streams to cut the objects from. The default is the one that it changes."""
     like: Names | None = None
@@ -51,13 +51,13 @@ class Place(Derived):
     ground: Names | None = None
     """The mask classes that objects stand on. The default is those named like a road or a pavement."""
     where: Literal["learned", "random"] = "learned"
-    """random puts the same objects anywhere in the frame, as a control."""
+    """random puts the same objects, at the same sizes, anywhere and on top, as a control."""
     boxes: Annotated[bool, Field(strict=True)] = False
     """Gives a source that has only masks boxes and instances, for the real and inserted objects of these classes."""
     draw_bicycles: Annotated[bool, Field(strict=True)] = True
     """Adds to the bank's riders by seating its people on drawn bicycles."""
     decoys: Annotated[int, Field(strict=True, ge=0, le=200)] = 0
-    """Doors and posters to paint on a frame's walls, so that an upright patch with a seam does not mean a person."""
+    """Doors and posters to paint on a frame that is half wall, so that a patch with a seam does not mean a person."""
     min_height: Annotated[float, Field(strict=True, ge=0, le=0.9)] = 0
     """Keeps inserts to places where they are at least this share of the frame's height, or half the largest."""
     min_size: Annotated[int, Field(strict=True, ge=8, le=320)] = 28
@@ -70,6 +70,10 @@ class Place(Derived):
         if self.counts and "count" in self.model_fields_set:
             raise ValueError("counts takes the place of count. Keep one of them.")
         return self
+
+    @property
+    def inserts_any(self) -> bool:
+        return any(most for _, most in self.counts.values() or [self.count])
 
     @property
     def adds(self) -> frozenset[str]:

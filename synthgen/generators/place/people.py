@@ -33,7 +33,7 @@ def drab_colour(light: Sequence[float], rng: np.random.Generator, vivid_share: f
     level, is_vivid = 18 * 11 ** (rng.random() ** 1.5), rng.random() < vivid_share
     tint = rng.normal(0, 0.45 if is_vivid else 0.07, 3)
     tint[1] = (tint[0] + tint[2]) / 2 + 0.5 * tint[1]
-    return (np.minimum(level * np.exp(tint - tint.mean()), 235) * _dimming(light)).astype(np.float32)
+    return (np.minimum(level * np.exp(tint - tint.sum() / 3), 235) * _dimming(light)).astype(np.float32)
 
 
 def dressed(colours: Floats, alpha: Floats, light: Sequence[float], rng: np.random.Generator) -> Floats:
@@ -88,11 +88,13 @@ class _Sketch:
         band = slice(max(0, round(min(rows)) - 1), round(max(rows)) + 2)
         kept[band] = layer[band]
         (left, top), (right, bottom) = ends.min(axis=0).astype(int), ends.max(axis=0).astype(int)
-        box = Box(left, top, right, bottom).grown(_FINE * (layer.shape[1] + 4)) & frame_box(self.parts)
-        matrix = cv2.getAffineTransform(before, after) - [[0, 0, box.left], [0, 0, box.top]]
-        moved = cv2.warpAffine(kept, matrix, (box.width, box.height))
-        self.paint[box.at] = cv2.add(moved, cv2.multiply(self.paint[box.at], cv2.merge([1 - moved[..., 3]] * 4)))
-        self.parts[box.at][moved[..., 3] > 0.4] = BODY
+        window = Box(left, top, right, bottom).grown(_FINE * (layer.shape[1] + 4)) & frame_box(self.parts)
+        matrix = cv2.getAffineTransform(before, after) - [[0, 0, window.left], [0, 0, window.top]]
+        moved = cv2.warpAffine(kept, matrix, (window.width, window.height))
+        if (box := Box.around(cv2.extractChannel(moved, 3) > 0, window.left, window.top)).area:
+            moved = moved[box.within(window).at]
+            self.paint[box.at] = moved + self.paint[box.at] * cv2.merge([1 - moved[..., 3]] * 4)
+            self.parts[box.at][moved[..., 3] > 0.4] = BODY
 
 
 def on_bicycle(person: Cutout, rng: np.random.Generator) -> Cutout:

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from synthgen.generators.canvas import Flags
 from synthgen.sample import Pixels, Sample
-
-Flags = NDArray[np.bool_]
 
 
 class Box(NamedTuple):
@@ -21,7 +19,7 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, flags: Flags, left: int = 0, top: int = 0) -> "Box":
-        x, y, width, height = cv2.boundingRect(flags.astype(np.uint8))
+        x, y, width, height = cv2.boundingRect(flags.view(np.uint8))
         return cls(left + x, top + y, left + x + width, top + y + height)
 
     @property
@@ -110,7 +108,7 @@ def _pieces(mask: Pixels | None, label: int, boxed: list[Region]) -> Iterator[Re
             flags[(region.box.grown(1) & frame_box(mask)).at] = False
     if not (span := Box.around(flags)).area:
         return
-    _, numbers, facts, _ = cv2.connectedComponentsWithStats(flags[span.at].astype(np.uint8))
+    _, numbers, facts, _ = cv2.connectedComponentsWithStats(flags[span.at].view(np.uint8))
     for number, (x, y, width, height, _) in enumerate(facts[1:].tolist(), 1):
         box = Box(span.left + x, span.top + y, span.left + x + width, span.top + y + height)
         yield Region(label, box, numbers[box.within(span).at] == number)

@@ -6,14 +6,15 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from synthgen.generators.canvas import Flags, touching
 from synthgen.generators.place.optics import Optics
-from synthgen.generators.place.regions import Box, Flags, Region, frame_box, regions_of
-from synthgen.generators.streets import PEOPLE, Role
+from synthgen.generators.place.regions import Box, Region, frame_box, regions_of
+from synthgen.generators.streets import GROUNDS, PEOPLE, Role
 from synthgen.sample import Pixels, Sample
 
 WIDEST_PERSON, _NARROWEST_PERSON, _WIDEST_HEAD = 0.6, 0.2, 0.24  # as shares of the height
 _MOST_HIDDEN_OUTLINE = 0.12
-_IS_GROUND = np.isin(range(len(Role)), (Role.ROAD, Role.PAVEMENT))
+_IS_GROUND = np.isin(range(len(Role)), GROUNDS)
 _SLENDER = ((Role.PERSON, Role.BICYCLE), (Role.SIGN, Role.POLE))  # ranges of roles that hang together
 
 
@@ -116,10 +117,8 @@ def _reaching_last_row(mask: Pixels, roles: Pixels, has_room: bool) -> Flags:
     reaching = np.logical_and.accumulate((mask == mask[-1])[::-1])[::-1] & solid
     for first, last in _SLENDER:
         if (group := cv2.inRange(roles, first.value, last.value))[-1].any():
-            count, pieces = cv2.connectedComponents(group)
-            is_rooted = np.zeros(count, bool)
-            is_rooted[pieces[-1]] = True
-            reaching |= is_rooted[pieces] & (pieces > 0)
+            pieces = cv2.connectedComponents(group)[1]
+            reaching |= touching(pieces, pieces[-1])
     return reaching
 
 

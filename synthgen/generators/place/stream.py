@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from synthgen.component import Context
 from synthgen.generators.base import merged_symmetry
 from synthgen.generators.derived import DerivedStream
+from synthgen.generators.per_frame import PerFrame
 from synthgen.generators.place.bank import offered
 from synthgen.generators.place.cast import Cast
 from synthgen.generators.place.compose import Insert, paint, shade_ground
@@ -45,7 +47,7 @@ class PlacedFrames(DerivedStream):
             options.model_dump(mode="json", exclude=_SAMPLING_OPTIONS),
         )
         super().__init__(options, context, key)
-        self.classes = cast.classes
+        self.classes, self.renames = cast.classes, cast.renames
         self.symmetry = merged_symmetry([self.source, *(context.training[bank] for bank in banks)], self.classes)
 
         def fit(folder: Path) -> None:
@@ -54,17 +56,17 @@ class PlacedFrames(DerivedStream):
                 f"{context.name}: {sum(map(len, model.shelves.values())):,} cut-outs, shown in {folder / SHEET}"
             )
 
-        self.model = Model.load(context.fitted(key, fit))
+        self.model = Model.load(context.fitted(key, fit)) if options.inserts_any else Model([], {}, {})
         self._shares = self._class_shares()
-        self._director: Director | None = None
+        self._director = PerFrame(partial(Director, cast=cast, model=self.model, options=options))
 
     def _class_shares(self) -> NDArray[np.float64]:
         """Of the inserts. A balance tops up the classes that fall short of it."""
         options, targets = self.options, self.cast.targets
-        if not options.balance:
+        if not (options.balance and options.inserts_any):
             return np.full(len(targets), 1 / len(targets))
         ratio = np.array([options.balance[target.name] for target in targets])
-        real, added = np.array([habits.per_frame for habits in self.model.habits]), max(sum(options.count) / 2, 1e-3)
+        real, added = np.array([habits.per_frame for habits in self.model.habits]), sum(options.count) / 2
         levels = np.linspace(0, (real.sum() + added) / ratio.sum(), 1000)
         lacking = np.maximum(levels[:, None] * ratio - real, 0)
         shares = lacking[min(int(lacking.sum(axis=1).searchsorted(added)), len(levels) - 1)]
@@ -77,13 +79,11 @@ class PlacedFrames(DerivedStream):
         return rng.choice(len(self._shares), rng.integers(*self.options.count, endpoint=True), p=self._shares).tolist()
 
     def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
-        if self._director is None or self._director.image is not sample.image:
-            self._director = Director(sample, self.cast, self.model, self.options)
-        scene, wanted = self._director.scene, self._wanted(rng)
-        placed = self._director.arrange(wanted, rng)
+        director, wanted = self._director(sample), self._wanted(rng)
+        scene, placed = director.scene, director.arrange(wanted, rng)
         image, sun = sample.image.copy(), rng.uniform(-1, 1)
         if placed:
-            add_decoys(image, scene, self._director.layout, self.options.decoys, rng)
+            add_decoys(image, scene, director.layout, self.options.decoys, rng)
         for insert, _ in placed:
             if insert.target.stands:
                 shade_ground(image, scene, insert, sun, rng)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from synthgen.generators.canvas import Flags
 from synthgen.generators.place.layout import ROWS, Layout
-from synthgen.generators.place.regions import Box, Flags
+from synthgen.generators.place.regions import Box
 from synthgen.generators.place.scene import is_ground
 from synthgen.generators.streets import Role
 from synthgen.sample import Floats

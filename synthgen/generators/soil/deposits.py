@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from synthgen.generators.canvas import Shape, blurred, coordinates, grain, log_uniform, patches
-from synthgen.generators.soil.shapes import Dirt, blots, brightness, highest, inside, mean_side, ragged
+from synthgen.generators.canvas import Shape, blurred, coordinates, grain, log_uniform, mean_side, patches
+from synthgen.generators.soil.shapes import Dirt, blots, brightness, highest, ragged
 from synthgen.sample import Floats, Pixels
 
 _EARTHS = np.array([(1, 0.78, 0.55), (1, 0.62, 0.34), (1, 0.9, 0.66), (0.85, 0.85, 0.82)])  # loam, clay, sand, soot
@@ -17,15 +17,13 @@ def mud(scene: Pixels, cover: float, rng: np.random.Generator) -> Dirt:
     """Splashes and spray that run downwards, in a thin film of the same earth."""
     shape, side = scene.shape[:2], mean_side(scene.shape)
     radius, thick = log_uniform(rng, 0.02, 0.22), cover * rng.uniform(0.35, 0.75)
-    splashes = inside(blots(rng, shape, 0.85 * thick, (radius / 4, radius), rng.uniform(0.3, 2)))
-    splashes = ragged(
-        rng, np.maximum(splashes, _runs(rng, splashes, radius * side)), radius * side / 1.5, radius * side / 7
-    )
-    splashes = np.maximum(splashes, inside(blots(rng, shape, 0.15 * thick, (radius / 14, radius / 4), 1.5)))
-    splashes = ragged(rng, splashes, radius * side / 5, radius * side / 28)
-    defocus = max(0.6, side * radius * log_uniform(rng, 0.02, 0.2))
+    splashes, size = blots(rng, shape, 0.85 * thick, (radius / 4, radius), rng.uniform(0.3, 2)).inside, radius * side
+    (splashes,) = ragged(rng, size / 1.5, size / 7, np.maximum(splashes, _runs(rng, splashes, size)))
+    splashes = np.maximum(splashes, blots(rng, shape, 0.15 * thick, (radius / 14, radius / 4), 1.5).inside)
+    (splashes,) = ragged(rng, size / 5, size / 28, splashes)
+    defocus = max(0.6, size * log_uniform(rng, 0.02, 0.2))
     body = blurred(splashes, defocus) * np.exp(0.25 * patches(rng, shape, 0.8) + 0.12 * grain(rng, shape, 3 * defocus))
-    film = blurred(splashes, side * radius * 0.5) * np.exp(0.5 * patches(rng, shape, 0.9))
+    film = blurred(splashes, size * 0.5) * np.exp(0.5 * patches(rng, shape, 0.9))
     depth = highest(body + rng.uniform(0.1, 0.3) * film, cover) * log_uniform(rng, 1.3, 5)
     # A film glows with the light behind it. Thick mud gets only what falls on it from the camera's side.
     glow: Floats = np.exp(-rng.uniform(0.3, 0.9) * depth)
@@ -39,12 +37,13 @@ def dust(scene: Pixels, cover: float, rng: np.random.Generator) -> Dirt:
     shape, side = scene.shape[:2], mean_side(scene.shape)
     x, y = coordinates(shape)
     pivot_x, pivot_y = shape[1] * rng.uniform(-0.5, 1.5), shape[0] * rng.uniform(1.1, 2.5)
-    arcs = np.hypot(x - pivot_x, y - pivot_y) / side
+    arcs = _lengths(x - pivot_x, y - pivot_y) / side
     streaks = rng.standard_normal(1024, np.float32).take((arcs * rng.uniform(25, 90)).astype(np.int32), mode="wrap")
     streaks = blurred(streaks, max(0.6, side * 0.005)) * rng.uniform(0, 0.3)
     fine = grain(rng, shape, side * log_uniform(rng, 0.004, 0.02))
-    veil = 1 - np.exp(-1.8 * highest(patches(rng, shape, 0.5) + streaks + 0.04 * fine, cover) ** 0.8)
-    specks = blurred(inside(blots(rng, shape, rng.uniform(0.005, 0.04), (0.003, 0.012), 1)), max(0.6, side * 0.004))
+    depth = highest(patches(rng, shape, 0.5) + streaks + 0.04 * fine, cover)
+    veil = 1 - np.exp(-1.8 * np.power(depth, 0.8, out=depth, where=depth > 0))  # a power of 0 is slow
+    specks = blurred(blots(rng, shape, rng.uniform(0.005, 0.04), (0.003, 0.012), 1).inside, max(0.6, side * 0.004))
     opacity = np.clip(veil * (rng.uniform(0.5, 0.8) * (1 + 0.07 * fine) + 0.4 * specks), 0, 0.85)
     shade = (1 - 0.55 * specks) * rng.uniform(0.9, 1.4)
     return Dirt(opacity, _lit(blurred(scene, side * 0.04), 0.5 * shade, 0.65 * shade, 0.45 + 0.55 * _earth(rng)))
@@ -54,25 +53,29 @@ def frost(scene: Pixels, cover: float, rng: np.random.Generator) -> Dirt:
     """Ice that grows inwards from the rim, in feathers."""
     shape, side = scene.shape[:2], mean_side(scene.shape)
     x, y = coordinates(shape)
-    outward = np.hypot(x / shape[1] - rng.uniform(0.25, 0.75), y / shape[0] - rng.uniform(0.25, 0.75))
+    outward = _lengths(x / shape[1] - rng.uniform(0.25, 0.75), y / shape[0] - rng.uniform(0.25, 0.75))
     defocus = max(0.6, side * log_uniform(rng, 0.001, 0.006))
     feathers, fine = blurred(_feathers(rng, shape), defocus), grain(rng, shape, 3 * defocus)
     growth = rng.uniform(2, 7) * outward + 0.4 * patches(rng, shape, 0.75) + 0.55 * feathers + 0.05 * fine
     depth = highest(growth, cover)
     opacity = 1 - np.exp(-rng.uniform(1, 3.5) * depth - np.sqrt(depth))
     sparkle = rng.uniform(0.75, 1.25) * (1 + 0.28 * feathers + 0.05 * fine)
-    return Dirt(opacity, _lit(blurred(scene, side * 0.04), np.full(shape, 0.4, np.float32), sparkle, _ICE))
+    return Dirt(opacity, _lit(blurred(scene, side * 0.04), np.float32(0.4), sparkle, _ICE))
 
 
 def _earth(rng: np.random.Generator) -> Floats:
     return rng.dirichlet([0.5] * len(_EARTHS)) @ _EARTHS
 
 
-def _lit(behind: Pixels, through: Floats, around: Floats, tint: Floats) -> Pixels:
+def _lit(behind: Pixels, through: Floats | np.float32, around: Floats, tint: Floats) -> Pixels:
     """A share of the light from behind each pixel, and a share of the whole scene's."""
-    light = cv2.multiply(behind, cv2.merge([through] * 3), dtype=cv2.CV_32F)
-    light += cv2.merge([around * brightness(behind)] * 3)
-    return cv2.convertScaleAbs(cv2.transform(light, np.diag(tint)))
+    ambient, channels = around * brightness(behind), zip(cv2.split(behind), tint.tolist(), strict=True)
+    return cv2.merge([cv2.convertScaleAbs(channel * through + ambient, alpha=share) for channel, share in channels])
+
+
+def _lengths(across: Floats, down: Floats) -> Floats:
+    """Several times as fast as np.hypot."""
+    return np.sqrt(np.square(across, dtype=np.float64) + np.square(down, dtype=np.float64)).astype(np.float32)
 
 
 def _runs(rng: np.random.Generator, splashes: Floats, radius: float) -> Floats:

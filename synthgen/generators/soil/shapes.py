@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from synthgen.generators.canvas import Shape, coordinates, grain, patches
+from synthgen.generators.canvas import Shape, coordinates, grain, mean_side, patches
 from synthgen.sample import Floats, Pixels
 
 _SUBPIXEL_BITS = 4
@@ -15,27 +16,32 @@ _ROUNDS, _MOST_IN_ROUND = 12, 2000
 
 class Dirt(NamedTuple):
     opacity: Floats  # the share of each pixel's light that is replaced, and exactly 0 where the lens is clean
-    colour: Pixels  # what replaces it
+    colour: Pixels  # what replaces it, at any size
 
 
-def mean_side(shape: Shape) -> float:
-    return math.sqrt(shape[0] * shape[1])
+class Blots(NamedTuple):
+    numbers: NDArray[np.uint16]  # of each pixel's blot, and 0 between them
+    circles: Floats  # by number: x, y and radius
+
+    @property
+    def inside(self) -> Floats:
+        return (self.numbers > 0).astype(np.float32)
 
 
 def brightness(scene: Pixels) -> float:
     return float(np.mean(cv2.mean(scene)[:3]))
 
 
-def blots(rng: np.random.Generator, shape: Shape, share: float, radii: tuple[float, float], clumping: float) -> Floats:
-    """Ellipses over `share` of the canvas. A pixel holds the x, y and radius of its own, or zeros."""
-    canvas = np.zeros((*shape[:2], 3), np.float32)
+def blots(rng: np.random.Generator, shape: Shape, share: float, radii: tuple[float, float], clumping: float) -> Blots:
+    """Ellipses over `share` of the canvas."""
+    canvas, circles = np.zeros(shape[:2], np.uint16), np.zeros((1, 3), np.float32)
     pixels, cell = shape[0] * shape[1], mean_side(shape) / 32
     cells = math.ceil(shape[0] / cell), math.ceil(shape[1] / cell)
     odds = np.exp(clumping * patches(rng, cells, 0.6).astype(np.float64)).ravel()
     least, most = (max(0.8, radius * mean_side(shape)) for radius in radii)
     slant, stretch = rng.normal(90, 25), rng.uniform(0.05, 0.45)
     for _ in range(_ROUNDS):
-        missing = share * pixels - cv2.countNonZero(cv2.extractChannel(canvas, 2))
+        missing = share * pixels - cv2.countNonZero(canvas)
         if missing <= 0.03 * share * pixels:
             break
         # Small ones far outnumber large ones, as in any spray. The last is cut down to the area still missing.
@@ -46,22 +52,19 @@ def blots(rng: np.random.Generator, shape: Shape, share: float, radii: tuple[flo
         centres = (np.column_stack([columns, rows]) + rng.random((len(sizes), 2))) * cell
         axes = sizes[:, None] * np.exp(stretch * rng.random((len(sizes), 1)) * (1, -1))
         fixed = (np.column_stack([centres, axes]) * 2**_SUBPIXEL_BITS).astype(int).tolist()
-        values = np.column_stack([centres, sizes]).tolist()
-        for row, value, angle in zip(fixed, values, rng.normal(slant, 25, len(sizes)).tolist(), strict=True):
-            cv2.ellipse(canvas, row[:2], row[2:], angle, 0, 360, value, cv2.FILLED, cv2.LINE_8, _SUBPIXEL_BITS)
+        angles = rng.normal(slant, 25, len(sizes)).tolist()
+        for number, (row, angle) in enumerate(zip(fixed, angles, strict=True), len(circles)):
+            cv2.ellipse(canvas, row[:2], row[2:], angle, 0, 360, number, cv2.FILLED, cv2.LINE_8, _SUBPIXEL_BITS)
+        circles = np.vstack([circles, np.column_stack([centres, sizes])], dtype=np.float32)
         odds = np.sqrt(odds)  # a clump that is full takes no more
-    return canvas
+    return Blots(canvas, circles)
 
 
-def inside(found: Floats) -> Floats:
-    """1 in the blots, and 0 between them."""
-    return np.sign(cv2.extractChannel(found, 2))
-
-
-def ragged(rng: np.random.Generator, field: Floats, wavelength: float, reach: float) -> Floats:
-    """With outlines that wander by `reach` pixels."""
-    x, y = (axis + reach * grain(rng, field.shape, wavelength) for axis in coordinates(field.shape))
-    return cv2.remap(field, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+def ragged(rng: np.random.Generator, wavelength: float, reach: float, *fields: Floats) -> list[Floats]:
+    """With outlines that wander together by `reach` pixels."""
+    shape = fields[0].shape
+    x, y = (axis + reach * grain(rng, shape, wavelength) for axis in coordinates(shape))
+    return [cv2.remap(field, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for field in fields]
 
 
 def highest(field: Floats, cover: float) -> Floats:

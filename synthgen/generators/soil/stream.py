@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from synthgen.component import Context
-from synthgen.generators.canvas import averaged, canvas_shape, stretched
+from synthgen.generators.canvas import averaged, canvas_shape, painted, stretched
 from synthgen.generators.derived import DerivedStream
 from synthgen.generators.hiding import LEAST_CONTRAST_OF_CLASS, LEAST_THROUGH_PAINT, hidden_behind
 from synthgen.generators.soil.deposits import dust, frost, mud
 from synthgen.generators.soil.options import Soil
 from synthgen.generators.soil.water import droplets, drops, spray
-from synthgen.sample import OPAQUE, TRANSPARENT, Pixels, Sample
+from synthgen.sample import OPAQUE, Pixels, Sample
 
 VERSION = 1
 _KINDS = {"mud": mud, "drops": drops, "droplets": droplets, "spray": spray, "dust": dust, "frost": frost}
@@ -49,6 +49,5 @@ def _soiled(sample: Sample, kind: str, cover: float, rng: np.random.Generator) -
     opacity = stretched(dirt.opacity, image.shape)
     if sample.label is not None:
         opacity = opacity * (1 - LEAST_CONTRAST_OF_CLASS)
-    soiling = (opacity > 0).view(np.uint8) * np.uint8(TRANSPARENT)
-    soiling[opacity >= 1 - LEAST_THROUGH_PAINT] = OPAQUE
-    return cv2.blendLinear(image, stretched(dirt.colour, image.shape), 1 - opacity, opacity), soiling
+    soiling = (opacity > 0).view(np.uint8) + (opacity >= 1 - LEAST_THROUGH_PAINT).view(np.uint8)  # 0, 1 or OPAQUE
+    return painted(image, stretched(dirt.colour, image.shape), opacity), soiling

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from synthgen.generators.canvas import blurred, coordinates, grain, log_uniform
-from synthgen.generators.soil.shapes import Dirt, blots, brightness, highest, mean_side, ragged, softened
+from synthgen.generators.canvas import blurred, coordinates, grain, log_uniform, mean_side
+from synthgen.generators.soil.shapes import Dirt, blots, brightness, highest, ragged, softened
 from synthgen.sample import Floats, Pixels
 
 
@@ -40,20 +40,19 @@ def spray(scene: Pixels, cover: float, rng: np.random.Generator) -> Dirt:
     above = highest(wetness, cover)
     opacity = np.minimum(above / np.float32(rng.uniform(0.2, 1) * above.max() + 1e-6), 1) * rng.uniform(0.45, 0.85)
     glint = np.quantile(scene[::8, ::8], 0.97, axis=(0, 1)) * rng.uniform(0.85, 1.05, 3)
-    return Dirt(opacity, np.full_like(scene, glint.clip(0, 255)))
+    return Dirt(opacity, glint.clip(0, 255).astype(np.uint8)[None, None])
 
 
-def _surface(
-    rng: np.random.Generator, scene: Pixels, share: float, radii: tuple[float, float]
-) -> tuple[Floats, Floats, Floats]:
+def _surface(rng: np.random.Generator, scene: Pixels, share: float, radii: tuple[float, float]) -> list[Floats]:
     """Where the water is, and its slope across and down, which is about 1 at a drop's rim."""
-    centre_x, centre_y, radius = cv2.split(blots(rng, scene.shape, share, radii, rng.uniform(0, 1)))
+    found = blots(rng, scene.shape, share, radii, rng.uniform(0, 1))
+    numbers, outline = found.numbers.astype(np.intp), found.inside
+    centre_x, centre_y, radius = (column.take(numbers) for column in found.circles.T)
     x, y = coordinates(scene.shape)
-    outline = np.sign(radius)
     steepness = outline / np.maximum(radius, 0.5)
-    surface = cv2.merge([outline, (x - centre_x) * steepness, (y - centre_y) * steepness])
+    slopes = (x - centre_x) * steepness, (y - centre_y) * steepness
     largest = radii[1] * mean_side(scene.shape)
-    return cv2.split(ragged(rng, surface, largest * 1.2, largest * rng.uniform(0.04, 0.14)))
+    return ragged(rng, largest * 1.2, largest * rng.uniform(0.04, 0.14), outline, *slopes)
 
 
 def _refracted(scene: Pixels, across: Floats, down: Floats, reach: float, rng: np.random.Generator) -> Pixels:

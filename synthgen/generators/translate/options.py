@@ -41,7 +41,7 @@ class Translate(Derived):
     target: Name | None = None
     """Images as they should look after. The default is the clean twins of train_on."""
     method: Literal["cyclegan", "pix2pix"] | None = None
-    """pix2pix pairs the files of two sources by name. The default is cyclegan, and pix2pix for twins."""
+    """pix2pix pairs the files whose paths agree but for the suffix. The default is cyclegan, and pix2pix for twins."""
     direction: Literal["forward", "backward"] = "forward"
     """backward turns the look of target into that of train_on."""
     within: Literal["soiling"] | Annotated[tuple[Name, ...], Field(min_length=1)] | None = None
@@ -49,9 +49,9 @@ class Translate(Derived):
     size: Annotated[int, Field(strict=True, ge=32, le=512)] = 160
     """The network sees images reduced to about this many pixels squared. Samples keep their own size."""
     preset: Literal["draft", "standard", "thorough"] = "standard"
-    """How long, and how wide a network, to train."""
+    """400, 4,000 or 40,000 steps of pix2pix, or a quarter as many of CycleGAN. thorough doubles width and batch."""
     steps: Annotated[int, Field(strict=True, ge=1, le=1_000_000)] | None = None
-    """Overrides the preset's."""
+    """Training steps, in place of the preset's."""
     learning_rate: Annotated[float, Field(strict=True, gt=0, le=10)] | None = None
     """The default is 0.002 for pix2pix and 0.0005 for cyclegan."""
 

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from synthgen.component import Context
 from synthgen.files import checksums_in
-from synthgen.generators.canvas import stretched
+from synthgen.generators.canvas import Flags, relit, stretched
 from synthgen.generators.derived import DerivedStream
 from synthgen.generators.hiding import (
     LEAST_CONTRAST_OF_CLASS,
@@ -20,6 +19,7 @@ from synthgen.generators.hiding import (
     hidden_behind,
     where_class,
 )
+from synthgen.generators.per_frame import PerFrame
 from synthgen.generators.translate.options import Translate
 from synthgen.sample import Pixels, Sample
 from synthgen.seeds import digest
@@ -46,6 +46,7 @@ class Translated(DerivedStream):
         domains = [name and context.training[name].digest for name in (options.train_on, options.target)]
         self.model = context.fitted(digest("translate", VERSION, options.training(), domains, context.seed), fit)
         super().__init__(options, context, VERSION, checksums_in(self.model))
+        self._translated = PerFrame(self._translate)
 
     @cached_property
     def _translator(self) -> "Translator":
@@ -54,6 +55,9 @@ class Translated(DerivedStream):
         return Translator(self.model, self.options, self.device)
 
     def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
+        return self._translated(sample)
+
+    def _translate(self, sample: Sample) -> Sample:
         options, shape = self.options, sample.image.shape
         if options.target is None and options.direction == "backward" and sample.clean is not None:
             sample = replace(sample, image=sample.clean)  # what the network learned to start from
@@ -62,10 +66,11 @@ class Translated(DerivedStream):
             most = np.float32(1 - LEAST_CONTRAST_OF_CLASS)
             strength = (most / np.maximum(1 - gain, most)).astype(np.float32)
             gain, offset = ((gain - 1) * strength + 1).astype(np.float32), offset * strength
-        image = cv2.add(sample.image * stretched(gain, shape), stretched(offset, shape), dtype=cv2.CV_8U)
-        painted_over = stretched(gain.max(axis=2), shape) < LEAST_THROUGH_PAINT
-        if options.target is not None:  # towards twins, a return to pure white is only the sky showing again
-            painted_over |= _is_clipped(image) & ~_is_clipped(sample.image)
+        image = relit(sample.image, gain, offset)
+        painted_over = stretched(np.maximum.reduce(cv2.split(gain)), shape) < LEAST_THROUGH_PAINT
+        # Towards twins, a return to pure white is only the sky showing again.
+        if options.target is not None and (clipped := _is_clipped(image)).any():
+            painted_over |= clipped & ~_is_clipped(sample.image)
         if (region := self._region(sample)) is not None:
             image = cv2.copyTo(image, region.view(np.uint8), sample.image.copy())
             painted_over &= region
@@ -73,7 +78,7 @@ class Translated(DerivedStream):
         provenance = {"translated_by": method, "direction": options.direction}
         return replace(hidden_behind(sample, painted_over), image=image, provenance=provenance)
 
-    def _region(self, sample: Sample) -> NDArray[np.bool_] | None:
+    def _region(self, sample: Sample) -> Flags | None:
         if self.options.within == "soiling" and sample.soiling is not None:
             return sample.soiling > 0
         if self.options.within and sample.mask is not None:
@@ -81,7 +86,8 @@ class Translated(DerivedStream):
         return None
 
 
-def _is_clipped(image: Pixels) -> NDArray[np.bool_]:
+def _is_clipped(image: Pixels) -> Flags:
     """Black or white over more than a speck."""
-    extreme = cv2.inRange(image, (0, 0, 0), (0, 0, 0)) | cv2.inRange(image, (255, 255, 255), (255, 255, 255))
-    return cv2.morphologyEx(extreme, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0
+    red, green, blue = cv2.split(image)
+    extreme = (red | green | blue == 0) | (red & green & blue == 255)
+    return cv2.morphologyEx(extreme.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)).view(bool)

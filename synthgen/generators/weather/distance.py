@@ -6,18 +6,14 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from synthgen.generators.canvas import averaged, canvas_shape, coordinates, stretched
+from synthgen.generators.canvas import Flags, averaged, canvas_shape, coordinates, filled, stretched
 from synthgen.generators.hiding import class_table, where_class
-from synthgen.generators.streets import Role, guess_sky, role_of, sky_table
+from synthgen.generators.streets import SKY, guess_sky, lies_flat, sky_table
 from synthgen.generators.weather.options import Weather
 from synthgen.lidar import points_in_image
 from synthgen.sample import Floats, Pixels, Sample
 
-Flags = NDArray[np.bool_]
-
-_OFF_ROAD = {"ground", "terrain", "grass", "curb"}
 _MOST_PIXELS = 600_000
 _FARTHEST = 150  # metres, for anything but sky whose distance is a guess
 _STREET_HALF_WIDTH = 12  # metres
@@ -38,11 +34,11 @@ class Layout(NamedTuple):
 class Surveyor:
     def __init__(self, options: Weather, classes: Sequence[str], name: str) -> None:
         self.options = options
-        ground = list(filter(_is_ground, classes)) if options.ground is None else options.ground
+        ground = list(filter(lies_flat, classes)) if options.ground is None else options.ground
         self.is_ground = class_table(classes, ground, f"generators.{name}.ground")
         self.is_sky = class_table(classes, options.sky or (), f"generators.{name}.sky")
         if options.sky is None and (usual := sky_table(classes)) is not None:
-            self.is_sky = usual == 2
+            self.is_sky = usual == SKY
 
     def layout(self, sample: Sample, coarseness: int) -> Layout:
         """On a canvas whose sides are at least `coarseness` times shorter, unless the image is tiny."""
@@ -86,10 +82,6 @@ class Surveyor:
         return min(float(rows[0]) - _GROUND_ENDS * height, 0.6 * height)
 
 
-def _is_ground(name: str) -> bool:
-    return role_of(name) in (Role.ROAD, Role.PAVEMENT) or name.rpartition("--")[2].casefold() in _OFF_ROAD
-
-
 def _measured(sample: Sample, shape: tuple[int, int]) -> tuple[str, Floats | None]:
     """Nearness where a sensor gives it, and 0 elsewhere."""
     nearness = np.zeros(shape, np.float32)
@@ -112,8 +104,7 @@ def _filled(measured: Floats) -> Floats:
     gaps = (measured == 0).view(np.uint8)
     if not gaps.any():
         return measured
-    reach, closest = cv2.distanceTransformWithLabels(gaps, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
-    nearness = measured[gaps == 0].take(closest - 1)
+    nearness, reach = filled(measured, gaps)
     height = len(measured)
     smooth = cv2.blur(nearness, (height // 3 + 1, height // 12 + 1))
     return nearness + np.clip(reach * (12 / height) - 0.2, 0, 1) * (smooth - nearness)
@@ -122,7 +113,7 @@ def _filled(measured: Floats) -> Floats:
 def _standing(mask: Pixels, ground: Flags, plane: Floats) -> Floats:
     """In each column a class is as far as its foot. Between the columns where that shows, it is a flat wall."""
     width = mask.shape[1]
-    rows, columns = np.nonzero(ground[1:] & ~ground[:-1])
+    rows, columns = np.divmod(np.flatnonzero(ground[1:] & ~ground[:-1]), width)
     feet = np.zeros((256, width), np.float32)
     np.maximum.at(feet, (mask[rows, columns], columns), plane[rows, 0])
     walls = np.full_like(feet, 1 / _FARTHEST)

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
-from synthgen.generators.canvas import coordinates, patches, stretched
+from synthgen.generators.canvas import coordinates, mean_side, patches, stretched, tinted
 from synthgen.generators.hiding import LEAST_CONTRAST
 from synthgen.generators.weather.distance import Layout
 from synthgen.sample import Floats, Pixels
@@ -25,7 +24,7 @@ class Veil(NamedTuple):
     """The image becomes image * gain / 255 + light + noise. Both are RGB on the layout's canvas."""
 
     gain: Pixels
-    light: Pixels
+    light: Pixels | int  # or one level everywhere
     noise: float = 0
 
 
@@ -40,7 +39,7 @@ def fog(layout: Layout, severity: int, rng: np.random.Generator) -> Veil:
         1 + rng.uniform(-0.01, 0.03) * np.array([-1, 0, 1])
     )
     # An overcast sky also lights the scene less than the sun did.
-    return Veil(_tinted(clear, [255 - 8 * severity] * 3), _tinted((1 - clear) * lighter_above, airlight))
+    return Veil(tinted(clear, [255 - 8 * severity] * 3), tinted((1 - clear) * lighter_above, airlight))
 
 
 def night(layout: Layout, severity: int, rng: np.random.Generator) -> Veil:
@@ -65,7 +64,7 @@ def night(layout: Layout, severity: int, rng: np.random.Generator) -> Veil:
         (0.9 - dusk) * rng.uniform(0.3, 0.7) * _LAMPS[rng.integers(3)],
     ]
     gain = cv2.convertScaleAbs(cv2.transform(lights, np.transpose(colours)), alpha=255)
-    return Veil(gain, np.full_like(gain, 3), _SENSOR_NOISE[severity - 1])
+    return Veil(gain, 3, _SENSOR_NOISE[severity - 1])
 
 
 def glare(layout: Layout, severity: int, rng: np.random.Generator) -> Veil:
@@ -75,7 +74,7 @@ def glare(layout: Layout, severity: int, rng: np.random.Generator) -> Veil:
     sky = np.flatnonzero(layout.nearness == 0)
     row, column = divmod(int(rng.choice(sky)), width) if sky.size else (-0.05 * height, rng.uniform(0, width))
     x, y = coordinates(shape)
-    radius = _GLARE[severity - 1] * math.sqrt(height * width)
+    radius = _GLARE[severity - 1] * mean_side(shape)
     reach, angle = cv2.cartToPolar(*np.broadcast_arrays((x - column) / radius, (y - row) / radius))
     spokes = cv2.resize(rng.random((1, int(rng.integers(24, 72))), np.float32) ** 3, (512, 1))[0]
     rays = spokes.take((angle * (512 / math.tau)).astype(np.int32), mode="wrap")
@@ -87,12 +86,8 @@ def glare(layout: Layout, severity: int, rng: np.random.Generator) -> Veil:
         cv2.circle(ghosts, centre, round(rng.uniform(0.005, 0.04) * width), colour, cv2.FILLED)
     clear = np.exp(-scatter)
     warmth = rng.uniform(0.05, 0.4) * np.array([0, 0.35, 1])
-    halo = cv2.add(_tinted(1 - clear, 255 * (1 - warmth)), _tinted((1 - clear) ** 3, 255 * warmth))
-    return Veil(_tinted(clear, [255] * 3), cv2.add(halo, stretched(cv2.blur(ghosts, (3, 3)), shape)))
-
-
-def _tinted(field: Floats, colour: ArrayLike) -> Pixels:
-    return cv2.merge([cv2.convertScaleAbs(field, alpha=level) for level in np.asarray(colour, float).tolist()])
+    halo = cv2.add(tinted(1 - clear, 255 * (1 - warmth)), tinted((1 - clear) ** 3, 255 * warmth))
+    return Veil(tinted(clear, [255] * 3), cv2.add(halo, stretched(cv2.blur(ghosts, (3, 3)), shape)))
 
 
 def _along_edges(field: Floats, grey: Pixels) -> Floats:

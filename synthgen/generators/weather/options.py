@@ -31,11 +31,11 @@ class Weather(Derived):
     sky: tuple[Name, ...] | None = None
     """The mask's classes that are infinitely far. The default is sky."""
     horizon: Annotated[float, Field(strict=True, ge=0, le=0.9)] | None = None
-    """Its distance from the top, as a share of the height. The default is where the ground ends, or else near 0.5."""
+    """The horizon's distance from the top, as a share of the height. The default is estimated in each frame."""
     camera_height: Annotated[float, Field(strict=True, ge=0.1, le=100)] = 1.5
-    """Metres above the ground."""
+    """The camera's metres above the ground."""
     field_of_view: Annotated[float, Field(strict=True, ge=10, le=150)] = 60
-    """Degrees from left to right."""
+    """The camera's degrees from left to right."""
 
     def refusal(self) -> str | None:
         if self._given & {"soiling", "clean"}:

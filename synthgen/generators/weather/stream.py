@@ -8,10 +8,11 @@ import numpy as np
 
 from synthgen.augment.fused.filters import with_noise
 from synthgen.component import Context
-from synthgen.generators.canvas import stretched
+from synthgen.generators.canvas import Flags, stretched
 from synthgen.generators.derived import DerivedStream
 from synthgen.generators.hiding import LEAST_CONTRAST, LEAST_CONTRAST_OF_CLASS, hidden_behind, where_class, window_of
-from synthgen.generators.weather.distance import Flags, Layout, Surveyor
+from synthgen.generators.per_frame import PerFrame
+from synthgen.generators.weather.distance import Layout, Surveyor
 from synthgen.generators.weather.effects import Veil, fog, glare, night
 from synthgen.generators.weather.options import Weather
 from synthgen.sample import Pixels, Sample
@@ -26,27 +27,35 @@ class Weathered(DerivedStream):
         self.cases, self.every = list(itertools.product(options.kinds, options.severity)), options.every
         super().__init__(options, context, VERSION, variants=len(self.cases) if options.every else 1)
         self.surveyor = Surveyor(options, self.classes, context.name)
+        self._layout, self._below_sky = PerFrame(self.surveyor.layout), PerFrame(self._find_below_sky)
 
     def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
         kind, severity = self.cases[variant if self.every else rng.integers(len(self.cases))]
         effect, coarseness = _KINDS[kind]
-        layout = self.surveyor.layout(sample, coarseness)
+        layout = self._layout(sample, coarseness)
         veil = effect(layout, severity, rng)
         if sample.label is not None:
             veil = _thinned(veil)
         elif (hidden := _hidden(layout, veil) | _faded(sample, veil)).any():
             hidden = stretched(hidden.view(np.uint8), sample.image.shape, cv2.INTER_NEAREST_EXACT).view(bool)
             if sample.mask is not None:  # fog, darkness and the sun are what the sky then looks like
-                hidden = hidden & ~where_class(sample.mask, self.surveyor.is_sky)
+                hidden = hidden & self._below_sky(sample)
             sample = hidden_behind(sample, hidden)
         provenance = {"weather": kind, "severity": severity, "distance_from": layout.basis}
         return replace(sample, image=_behind(sample.image, veil, rng), provenance=provenance)
+
+    def _find_below_sky(self, sample: Sample) -> Flags:
+        assert sample.mask is not None
+        return where_class(sample.mask, ~self.surveyor.is_sky)
 
 
 def _thinned(veil: Veil) -> Veil:
     strength = 1 - LEAST_CONTRAST_OF_CLASS
     gain = cv2.convertScaleAbs(veil.gain, alpha=strength, beta=255 * LEAST_CONTRAST_OF_CLASS)
-    return Veil(gain, cv2.convertScaleAbs(veil.light, alpha=strength), veil.noise * strength)
+    light = (
+        round(veil.light * strength) if isinstance(veil.light, int) else cv2.convertScaleAbs(veil.light, alpha=strength)
+    )
+    return Veil(gain, light, veil.noise * strength)
 
 
 def _hidden(layout: Layout, veil: Veil) -> Flags:
@@ -72,5 +81,5 @@ def _faded(sample: Sample, veil: Veil) -> Flags:
 
 def _behind(image: Pixels, veil: Veil, rng: np.random.Generator) -> Pixels:
     image = cv2.multiply(image, stretched(veil.gain, image.shape), scale=1 / 255)
-    cv2.add(image, stretched(veil.light, image.shape), image)
+    cv2.add(image, (veil.light,) * 3 if isinstance(veil.light, int) else stretched(veil.light, image.shape), image)
     return with_noise(image, 0, veil.noise / 255, rng.random(), image) if veil.noise else image
