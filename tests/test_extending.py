@@ -33,13 +33,11 @@ def _examples(repository, write, make_masks, here, monkeypatch):
 
 @pytest.fixture
 def synthgen(shell):
-    return lambda *arguments, code=0, first="": shell(
-        sys.executable,
-        "-c",
-        f"import sys; {first or 'pass'}; import synthgen.cli.main as m; m.main()",
-        *arguments,
-        code=code,
-    )
+    def run(*arguments, code=0, first="pass"):
+        program = f"import sys; {first}; from synthgen.cli.main import main; main()"
+        return shell(sys.executable, "-c", program, *arguments, code=code)
+
+    return run
 
 
 def install(folder="vignette"):
