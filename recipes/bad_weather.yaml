@@ -5,9 +5,9 @@ name: bad_weather
 seed: 0
 
 vars:
-  source: null
-  classes: null
-  ignore: 255
+  source: null # images/ and masks/
+  classes: null # a file of class names in id order, unless the source has a classes.txt
+  ignore: 255 # the masks' void id
   severity: [1, 2, 3, 4, 5]
 
 sources:

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=recipe.schema.json
-# Street scenes with more pedestrians and cyclists, for a segmenter.
-#   synthgen build place_pedestrians.yaml --set source=FOLDER --set classes=FILE --set ignore=ID
+# Street scenes with more pedestrians and cyclists, for a segmenter. For a detector, see pedestrian_boxes.yaml.
+#   synthgen build recipes/place_pedestrians.yaml --set source=PATH --set classes=FILE --set ignore=ID --save
 name: place_pedestrians
 seed: 0
 

@@ -1,19 +1,21 @@
 # yaml-language-server: $schema=recipe.schema.json
 # Road scenes with Lithuanian signs beside the road, for a detector.
-#   synthgen build place_signs.yaml --set source=FOLDER
+#   synthgen build recipes/place_signs.yaml --set source=PATH --save
 name: place_signs
 seed: 0
 
 vars:
   source: # road scenes in which the real signs have boxes or masks
   format: yolo # or coco, voc, cityscapes, camvid, masks...
-  artwork: lithuania # or a folder of <class>/<file>
+  classes: # for masks: a file of class names in id order, unless the source has a classes.txt
+  ignore: # for masks: the void id, unless it is 255
+  artwork: lithuania # or a folder of your own
   objects: # the artwork's classes to insert, if the source labels only some kinds of sign
   like: # the source's classes of signs, unless they are named like signs
   label: sign # the one class of all signs, real ones too. With null, inserts have their artwork's class.
 
 sources:
-  roads: {format: "${format}", path: "${source}"}
+  roads: {format: "${format}", path: "${source}", classes: "${classes}", ignore: "${ignore}"}
 
 generators:
   rendered: {type: render_signs, artwork: "${artwork}", size: 128}
