@@ -22,7 +22,7 @@ def built(cli):
     def build(path, name):
         """As `init --from` reads it."""
         from synthgen.build.first_recipe import draft_recipe
-        from synthgen.sources.base import silent
+        from synthgen.component import silent
 
         (recipes := Path(f"{name}_project/recipes")).mkdir(parents=True)
         cli("build", draft_recipe(str(path), None, recipes.parent, silent).save(recipes), "--out", name)

@@ -14,11 +14,11 @@ from PIL import Image
 from pycocotools import mask as rle
 from pycocotools.cocoeval import COCOeval
 from torchvision import datasets
+from webdataset import WebDataset
 
 from synthgen.export import names
 from synthgen.export.coco import run_lengths
 from synthgen.sample import Sample
-from synthgen.store.shard import read_shard
 
 AWKWARD = ["traffic light", "traffic_light", "../up", "/root", "..", "Car", "car", "#1;", 'a"<&>', "x\ny", "2e-4"]
 AWKWARD += ["NO", "pėsčiasis 🚶", "CON", "long" * 80]
@@ -45,6 +45,7 @@ def test_coco_gives_pycocotools_every_box_crowd_and_mask(cli):
             assert np.array_equal(read.coco.annToMask(annotation), objects.instances == owner)
             assert annotation["area"] == (objects.instances == owner).sum()
     assert "no place for them: semantic masks" in out and "class id plus 1" in out
+    assert "Classes without any box, and so background to a detector: unused." in out
 
     found = [annotation | {"score": 1} for annotation in read.coco.anns.values() if not annotation["iscrowd"]]
     for task in ("bbox", "segm"):
@@ -177,7 +178,7 @@ def test_images_go_out_as_their_stored_bytes(cli, snapshot, to):
     for sample in samples:
         sample.label = 0
     cli("export", data := store({"train": samples}, image="jpg"), "--to", to, "--out", "out")
-    stored = [members["jpg"] for shard in data.glob("*.tar") for members in read_shard(shard)]
+    stored = [sample["jpg"] for sample in WebDataset(list(map(str, data.glob("*.tar"))), shardshuffle=False)]
     assert sorted(content for name, content in snapshot("out").items() if name.endswith(".jpg")) == sorted(stored)
 
 

@@ -4,9 +4,10 @@ import errno
 from pathlib import Path
 
 import pytest
-from output_fixtures import store, streets
+from output_fixtures import picture, store, streets
 
 from synthgen.export.yolo import Yolo
+from synthgen.images import encoded
 from synthgen.store.folder import exclusive
 
 
@@ -104,3 +105,17 @@ def test_a_damaged_sample_is_not_handed_on(export, name, part, message):
     shard.write_bytes(shard.read_bytes().replace(part, part[::-1]))
     assert f"{name}: {message}" in export("yolo", code=2).err
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("to", "member", "cause"),
+    [
+        ("coco", (b"instances.png", b"no picture"), "cannot be decoded"),
+        ("coco", (b"instances.png", encoded(picture(0), "png")), "in colour"),
+        ("voc", (b"mask.png", b"no picture"), "cannot be decoded"),
+        ("folders", (b"cls", b"99"), "class id"),
+    ],
+)
+def test_a_sample_that_was_stored_wrong_is_named(cli, to, member, cause):
+    error = cli("export", store(streets(), extra=[member]), "--to", to, code=2).err
+    assert "train-000000000 is damaged" in error and cause in error

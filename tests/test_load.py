@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,15 @@ def test_batches_hold_uneven_numbers_of_boxes_and_sizes(here):
     for name in ("boxes", "labels", "instances"):
         for loaded, sample in zip([*mixed[name], *even[name]], splits["train"], strict=True):
             assert np.array_equal(loaded, getattr(sample.objects, name))
+
+
+def test_threads_decode_a_batch_in_order_and_leave_the_transform_to_the_caller(here, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    samples = [Sample(picture(number, (96, 96)), label=number % 3) for number in range(7)]
+    dataset = synthgen.load(store({"train": samples}), transform=lambda item: item | {"thread": threading.get_ident()})
+    (batch,) = dataset.loader(7)
+    assert np.array_equal(batch["image"].permute(0, 2, 3, 1), [sample.image for sample in samples])
+    assert batch["thread"].tolist() == [threading.get_ident()] * 7
 
 
 def test_a_batch_without_any_box_keeps_shapes_and_types(here):

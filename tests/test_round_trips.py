@@ -1,4 +1,4 @@
-"""Import, export, import gives the same labels, but for what docs/training.md says that a format loses."""
+"""Import, export, import gives the same labels, but for what docs/datasets.md says that a format loses."""
 
 import json
 from pathlib import Path

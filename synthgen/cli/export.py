@@ -42,16 +42,7 @@ def export(
     """
     from synthgen.export import run
 
-    if not format_name and not read and run.is_built(place):
-        from synthgen.export.built import open_built
-
-        contents = open_built(place, splits or ())
-    else:
-        from synthgen.export.direct import open_source
-
-        contents = open_source(place, format_name, read or (), to, splits or (), progress)
-    out = out or Path(Path(f"{contents.name}-{to}").name)
-    exported = run.export(contents, to, bool(splits), out, progress)
+    exported = run.export(place, to, out, splits or (), format_name, read or (), progress)
     counts = [f"  {split}: {counted(count, 'image')}" for split, count in exported.images.items()]
-    facts = {"name": contents.name, "format": to, "folder": out, "images": exported.images, "notes": exported.notes}
-    show(facts, [f"Exported {contents.name} as {to} to {shown(out)}.", *counts, *exported.notes], as_json)
+    headline = f"Exported {exported.name} as {to} to {shown(exported.folder)}."
+    show(exported, [headline, *counts, *exported.notes], as_json)

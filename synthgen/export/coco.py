@@ -35,13 +35,11 @@ class Coco(Writer):
             self._images += 1
             self.draft.write(f"images/{split}/{sample.file}", sample.image)
             width, height = sample.size
-            images.append(
-                orjson.dumps({"id": self._images, "file_name": sample.file, "width": width, "height": height})
-            )
+            images.append(json.dumps({"id": self._images, "file_name": sample.file, "width": width, "height": height}))
             for annotation in self._annotate(sample, INSTANCES in self.splits[split].kinds):
                 yield separator + orjson.dumps(annotation)
                 separator = b",\n"
-        yield b'],\n"images": [\n' + b",\n".join(images) + b"]}\n"
+        yield b'],\n"images": [\n' + ",\n".join(images).encode() + b"]}\n"
 
     def _annotate(self, sample: Labelled, has_masks: bool) -> Iterator[dict[str, Any]]:
         objects = sample.objects
@@ -71,9 +69,9 @@ def run_lengths(instances: Instances, count: int) -> list[tuple[dict[str, Any], 
     pixels = cv2.transpose(instances).ravel()
     edges = np.concatenate([[0], np.flatnonzero(pixels[1:] != pixels[:-1]) + 1, [pixels.size]])
     owners, runs = pixels[edges[:-1]], np.stack([edges[:-1], edges[1:]], 1)
-    masks = []
-    for owner in range(1, count + 1):
-        counts = np.diff(np.concatenate([[0], runs[owners == owner].ravel(), [pixels.size]]))
+    order, masks = np.argsort(owners, kind="stable"), []
+    for own in np.split(runs[order], np.searchsorted(owners[order], np.arange(1, count + 2)))[1:-1]:
+        counts = np.diff(np.concatenate([[0], own.ravel(), [pixels.size]]))
         plain = {"size": [height, width], "counts": (counts if counts[-1] else counts[:-1]).tolist()}
         compressed = frPyObjects([plain], height, width)[0]["counts"].decode()
         masks.append((plain | {"counts": compressed}, int(counts[1::2].sum())))

@@ -16,11 +16,13 @@ from synthgen.export.names import file_stems
 from synthgen.export.samples import BOXES, CLASS, INSTANCES, LIDAR, MASK, Contents, Labelled, Split
 from synthgen.images import encoded, read_image
 from synthgen.sample import Instances, Lidar, Pixels
-from synthgen.sources.bad_files import file_checksum, some
-from synthgen.sources.base import ONLY_BOXES, FileStream
+from synthgen.sources.bad_files import file_checksum
+from synthgen.sources.base import ONLY_BOXES
 from synthgen.sources.guess import guess, leaks
 from synthgen.sources.stored import as_copied
+from synthgen.sources.stream import FileStream
 from synthgen.store.members import FURTHER
+from synthgen.wording import some
 
 _KINDS = {"label": CLASS, "objects": BOXES, "instances": INSTANCES, "mask": MASK}
 _KINDS |= {label: further.words for label, further in FURTHER.items()}
@@ -47,10 +49,17 @@ def open_source(
     for split in asked:
         if split not in members:
             raise InputError(f"{place}: there is no split '{split}'. {nearest(split, members)}")
-    source = _Source(stream, notes)
-    splits = {
-        name: Split(len(members[name]), kinds, partial(source.samples, members[name])) for name in asked or members
-    }
+    keys = file_stems([posixpath.basename(file).rpartition(".")[0] or file for file in stream.files])
+
+    def samples(split: str) -> Iterator[Labelled]:
+        changed = []
+        for index in members[split]:
+            yield (sample := _Read(stream, index, keys[index]))
+            changed += [stream.files[index]] * (not sample.is_copy)
+        if changed:
+            notes.append(f"Encoded {len(changed):,} image(s) anew, as upright 8-bit RGB: {some(changed)}.")
+
+    splits = {name: Split(len(members[name]), kinds, partial(samples, name)) for name in asked or members}
     attributes = objects.attributes if BOXES in kinds and (objects := stream.objects_of(0)) else ()
     return Contents(guessed.name, stream.root, stream.classes, splits, attributes, notes)
 
@@ -76,20 +85,6 @@ def _suspects(stream: FileStream) -> dict[int, str]:
     sizes = [os.path.getsize(f"{stream.root}/{file}") for file in stream.files]  # noqa: PTH202
     splits = Counter(size for size, _ in set(zip(sizes, stream.own_splits, strict=True)))
     return {at: file_checksum(stream.root, stream.files[at]) for at, size in enumerate(sizes) if splits[size] > 1}
-
-
-class _Source:
-    def __init__(self, stream: FileStream, notes: list[str]) -> None:
-        self._stream, self._notes = stream, notes
-        self._keys = file_stems([posixpath.basename(file).rpartition(".")[0] or file for file in stream.files])
-
-    def samples(self, indices: Sequence[int]) -> Iterator[Labelled]:
-        changed = []
-        for index in indices:
-            yield (sample := _Read(self._stream, index, self._keys[index]))
-            changed += [self._stream.files[index]] * (not sample.is_copy)
-        if changed:
-            self._notes.append(f"Encoded {len(changed):,} image(s) anew, as upright 8-bit RGB: {some(changed)}.")
 
 
 class _Read(Labelled):

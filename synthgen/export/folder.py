@@ -2,11 +2,12 @@
 
 import os
 import shutil
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
+
+from zlib_ng.zlib_ng import crc32
 
 from synthgen.errors import InputError
 from synthgen.store.folder import exclusive, refuse_file
@@ -37,7 +38,7 @@ class Draft:
         crc = 0
         with open(f"{self._root}/{name}", "xb", buffering=1 << 13) as file:  # noqa: PTH123
             for piece in pieces:
-                crc = zlib.crc32(piece, crc)
+                crc = crc32(piece, crc)
                 file.write(piece)
         self._receipt.write(f"{crc:08x} {name}\n")
 
@@ -103,4 +104,4 @@ def _own_entries(folder: Path) -> list[str]:
 
 
 def _state(path: Path) -> str:
-    return "folder" if path.is_dir() else f"{zlib.crc32(path.read_bytes()):08x}"
+    return "folder" if path.is_dir() else f"{crc32(path.read_bytes()):08x}"

@@ -51,11 +51,12 @@ class Kitti(Writer):
         )
 
     def _rows(self, sample: Labelled) -> Iterator[str]:
-        objects, scores = sample.objects, sample.objects.attributes.get("score")
+        objects = sample.objects
+        crowds, scores = objects.attribute("crowd"), objects.attributes.get("score")
         columns = zip(*map(objects.attribute, _COLUMNS), strict=True)
         for row, (truncation, occlusion, alpha, dimensions, location, rotation) in enumerate(columns):
             name = self._names[objects.labels[row]]
-            if objects.attribute("crowd")[row] and name != _IGNORED:
+            if crowds[row] and name != _IGNORED:
                 self.counts[f"Crowd regions written as {_IGNORED}, without their class"] += 1
                 name = _IGNORED
             values = [truncation, occlusion, alpha, *sample.boxes[row], *dimensions, *location, rotation]

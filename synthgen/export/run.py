@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from synthgen.errors import InputError
 from synthgen.export.folder import exporting
 from synthgen.export.formats import Format
-from synthgen.export.samples import BOXES, Contents, Labelled
+from synthgen.export.samples import BOXES, Contents, Labelled, Split
 from synthgen.export.writer import lines
 from synthgen.sample import ATTRIBUTES
+from synthgen.wording import some
 
 if TYPE_CHECKING:
     from synthgen.component import Advance, Progress
@@ -18,12 +19,36 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Exported:
+    name: str
+    format: Format
+    folder: Path
     images: dict[str, int]  # by split
     notes: list[str]
 
 
-def is_built(place: str) -> bool:
-    """Whether this means a dataset and not a source. A path that does not exist can only be a dataset's name."""
+def export(
+    place: str,
+    to: Format,
+    out: Path | None,
+    splits: Sequence[str],
+    format_name: str | None,
+    read: Sequence[str],
+    progress: "Progress",
+) -> Exported:
+    """`place` is a dataset or a source. Each needs imports that would slow the other."""
+    if not format_name and not read and _is_built(place):
+        from synthgen.export.built import open_built
+
+        contents = open_built(place, splits)
+    else:
+        from synthgen.export.direct import open_source
+
+        contents = open_source(place, format_name, read, to, splits, progress)
+    return _write(contents, to, bool(splits), out or Path(Path(f"{contents.name}-{to}").name), progress)
+
+
+def _is_built(place: str) -> bool:
+    """A path that does not exist can only be a dataset's name."""
     path = Path(place).expanduser()
     if (path / "index.json").exists():
         from synthgen.store.index import read_index
@@ -32,7 +57,7 @@ def is_built(place: str) -> bool:
     return ("stores/datasets" / path / "index.json").exists() or not (path.exists() or "://" in place)
 
 
-def export(contents: Contents, to: Format, needs_every_split: bool, out: Path, progress: "Progress") -> Exported:
+def _write(contents: Contents, to: Format, needs_every_split: bool, out: Path, progress: "Progress") -> Exported:
     if out.resolve().is_relative_to(contents.path.resolve()):
         raise InputError(f"--out {out} lies inside the dataset. Choose another folder.")
     splits = {name: split for name, split in contents.splits.items() if set(split.kinds) & set(to.writer.needs)}
@@ -42,22 +67,28 @@ def export(contents: Contents, to: Format, needs_every_split: bool, out: Path, p
         raise InputError(f"{contents.path}: {_why_not(to, name, kinds)} {_instead(kinds)}")
     notes = [f"Left out: {_why_not(to, name, kinds)}" for name, kinds in unfit.items()]
     notes += _losses(to, [kind for split in splits.values() for kind in split.kinds], contents.attributes)
+    unboxed = dict(enumerate(contents.classes)) if to.writer.needs == (BOXES,) else {}
+
+    def watched(split: Split, advance: "Advance") -> Iterator[Labelled]:
+        for sample in split.samples():
+            for label in sample.objects.labels.tolist() if unboxed else ():
+                unboxed.pop(label, None)
+            yield sample
+            advance(1)
+
     with exporting(out) as draft:
         writer = to.writer(draft, contents.name, contents.classes, splits)
         with progress("Exporting", sum(split.size for split in splits.values())) as advance:
             for name, split in splits.items():
-                writer.write(name, _counted(split.samples(), advance))
+                writer.write(name, watched(split, advance))
         writer.finish()
+        if unboxed:
+            notes.append(f"Classes without any box, and so background to a detector: {some([*unboxed.values()])}.")
         notes += [*contents.notes, *(f"{note}: {count:,}." for note, count in writer.counts.items() if count)]
         notes += writer.notes
         draft.write("README.txt", lines([f"{contents.name} as {to}, from synthgen export.", "", *notes]))
-    return Exported({name: split.size - writer.left_out[name] for name, split in splits.items()}, notes)
-
-
-def _counted(samples: Iterator[Labelled], advance: "Advance") -> Iterator[Labelled]:
-    for sample in samples:
-        yield sample
-        advance(1)
+    images = {name: split.size - writer.left_out[name] for name, split in splits.items()}
+    return Exported(contents.name, to, out, images, notes)
 
 
 def _why_not(to: Format, split: str, kinds: Sequence[str]) -> str:

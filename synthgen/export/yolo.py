@@ -21,11 +21,8 @@ class Yolo(Writer):
         if split in _RESERVED:
             raise InputError(f"YOLO gives the name '{split}' another meaning. Rename that split in the recipe.")
         for sample in samples:
-            (width, height), labels, crowds = (
-                sample.size,
-                sample.objects.labels.tolist(),
-                sample.objects.attribute("crowd"),
-            )
+            width, height = sample.size
+            labels, crowds = sample.objects.labels.tolist(), sample.objects.attribute("crowd")
             rows = [
                 f"{label} {(x0 + x1) / 2 / width:.8f} {(y0 + y1) / 2 / height:.8f} "
                 f"{(x1 - x0) / width:.8f} {(y1 - y0) / height:.8f}"

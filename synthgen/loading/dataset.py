@@ -1,9 +1,12 @@
 """synthgen.load: a split as a torch dataset."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
+import torch
 from torch.utils.data import DataLoader, Dataset
 
 from synthgen.errors import InputError
@@ -12,6 +15,7 @@ from synthgen.loading.ranks import RankBatches
 from synthgen.store.dataset import StoredSplit, find_dataset
 
 Transform = Callable[[Item], Item]
+_WORTH_A_THREAD = 16_000  # bytes; a smaller sample's time goes on Python, which threads only slow
 
 
 class ShardDataset(Dataset[Item]):
@@ -24,8 +28,18 @@ class ShardDataset(Dataset[Item]):
         return len(self._records)
 
     def __getitem__(self, index: int) -> Item:
-        item = decode(self._records[int(index)])
-        return self.transform(item) if self.transform else item
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, indices: Sequence[int]) -> list[Item]:
+        """A DataLoader's batch: decoded on torch's threads, of which a worker has one, then transformed in order."""
+        records, one = [self._records[int(index)] for index in indices], partial(decode, classes=self.classes)
+        threads = min(torch.get_num_threads(), len(records))
+        if threads > 1 and sum(map(len, records[0].members.values())) > _WORTH_A_THREAD:
+            with ThreadPoolExecutor(threads) as pool:
+                items = list(pool.map(one, records))
+        else:
+            items = list(map(one, records))
+        return list(map(self.transform, items)) if self.transform else items
 
     def __iter__(self) -> Iterator[Item]:
         return map(self.__getitem__, range(len(self)))

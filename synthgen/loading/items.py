@@ -5,7 +5,6 @@ from typing import Any, NotRequired, TypedDict, cast
 
 import cv2
 import numpy as np
-import orjson
 import torch
 from torch import Tensor
 from torch.utils.data import default_collate
@@ -14,11 +13,10 @@ from torch.utils.data._utils.collate import default_collate_fn_map
 from synthgen.lidar import boxes_3d
 from synthgen.sample import Pixels
 from synthgen.store.dataset import Record
-from synthgen.store.further import CODECS
+from synthgen.store.decoding import decoded
 from synthgen.store.members import further_in
-from synthgen.store.pixels import decode_ids, decode_image
-from synthgen.store.shard import objects_from
 
+_USUAL = ("json", "cls", "mask.png", "instances.png")  # members
 _RAGGED = ("boxes", "labels", "crowd", "boxes_3d", "points")
 
 
@@ -71,43 +69,38 @@ class Batch(TypedDict):
     extra: NotRequired[list[Facts]]
 
 
-def decode(record: Record) -> Item:
-    try:
-        return _decode(record.key, Facts(record.members), record.image_format)
-    except (KeyError, ValueError, cv2.error) as error:
-        raise record.damaged(error) from None
-
-
-def _decode(key: str, members: Facts, image_format: str) -> Item:
-    facts = Facts(orjson.loads(members.pop("json")))
-    item: Item = {"key": key, "json": facts, "image": _channels_first(decode_image(members.pop(image_format)))}
-    if "cls" in members:
-        item["label"] = int(members.pop("cls"))
-    if "mask.png" in members:
-        item["mask"] = torch.from_numpy(decode_ids(members.pop("mask.png")))
-    if "boxes" in facts:
-        objects = objects_from(facts)
+def decode(record: Record, classes: Sequence[str]) -> Item:
+    sample = decoded(record, classes)
+    item: Item = {"key": record.key, "json": Facts(sample.provenance), "image": _channels_first(sample.image)}
+    if sample.label is not None:
+        item["label"] = sample.label
+    if sample.mask is not None:
+        item["mask"] = torch.from_numpy(sample.mask)
+    if objects := sample.objects:
         item["boxes"], item["labels"] = torch.from_numpy(objects.boxes), torch.from_numpy(objects.labels)
         item["crowd"] = torch.from_numpy(np.array(objects.attribute("crowd"), bool))
-    if "instances.png" in members:  # few of torch's operations take uint16
-        item["instances"] = torch.from_numpy(decode_ids(members.pop("instances.png")).astype(np.int32))
-    for label, names in further_in(members).items() if members else ():
-        item |= cast(Item, _tensors(label, CODECS[label].decode(*map(members.pop, names)), facts))
-    if members:
-        item["extra"] = members
+        if objects.instances is not None:  # few of torch's operations take uint16
+            item["instances"] = torch.from_numpy(objects.instances.astype(np.int32))
+    if sample.soiling is not None:
+        item["soiling"] = torch.from_numpy(sample.soiling)
+    if sample.clean is not None:
+        item["clean"] = _channels_first(sample.clean)
+    if sample.depth is not None:
+        item["depth"] = torch.from_numpy(sample.depth)
+    if sample.lidar:
+        item["points"], item["calibration"] = torch.from_numpy(sample.lidar.points), Facts(sample.lidar.calibration)
+        if objects:
+            item["boxes_3d"] = torch.from_numpy(boxes_3d(objects)).float()
+    if others := record.members.keys() - {record.image_format, *_USUAL}:
+        others.difference_update(*further_in(others).values())
+    if others:
+        item["extra"] = Facts({name: content for name, content in record.members.items() if name in others})
     return item
 
 
 def _channels_first(pixels: Pixels) -> Tensor:
     """In memory too: torch takes longer to rearrange them when it stacks a batch."""
     return torch.from_numpy(cv2.transpose(pixels.reshape(-1, 3)).reshape(3, *pixels.shape[:2]))
-
-
-def _tensors(label: str, value: Any, facts: Facts) -> dict[str, object]:
-    if label != "lidar":
-        return {label: _channels_first(value) if value.ndim == 3 else torch.from_numpy(value)}
-    boxes = {"boxes_3d": torch.from_numpy(boxes_3d(objects_from(facts))).float()} if "boxes" in facts else {}
-    return {"points": torch.from_numpy(value.points), "calibration": Facts(value.calibration), **boxes}
 
 
 def collate(items: Sequence[Item]) -> Batch:
