@@ -87,7 +87,7 @@ def _time(row: Row, inputs: Inputs, rounds: int, clock: Clock) -> Result | None:
         with threadpool_limits(1):
             result = measure(sides, rounds, clock)
     except Exception:
-        print(f"{row.title} {row.size} failed:\n{traceback.format_exc()}", file=sys.stderr)
+        print(f"{row.title} {row.size} failed:\n{traceback.format_exc(-2)}", file=sys.stderr)
         return None
     times = ", ".join(f"{side} {page.duration(result.seconds(side))}" for side in (OURS, result.peer))
     print(f"[{clock() - started:5.1f} s] {row.title} {row.size}: {result.speed:.2f}x ({times})", file=sys.stderr)

@@ -1,7 +1,7 @@
 """Results as Markdown tables, and those into docs/speed.md."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from benchmarks.rows import SIZES, Row
@@ -32,9 +32,9 @@ def table(results: Results, conditions: str) -> str:
     return "\n".join([head, "|---" * len(lines[0]) + "|", *body, "", f"{_losses(results)} {conditions}"])
 
 
-def _by_size(results: Results) -> list[Sequence[str]]:
+def _by_size(results: Results) -> list[list[str]]:
     found = {(row.title, row.size): result for row, result in results.items()}
-    lines: list[Sequence[str]] = [["", *(cell for size in SIZES for cell in (size.title(), "Speed", "Against"))]]
+    lines: list[list[str]] = [["", *(cell for size in SIZES for cell in (size.title(), "Speed", "Against"))]]
     for title in dict.fromkeys(row.title for row in results):
         lines.append(cells := [title])
         for result in (found.get((title, size)) for size in SIZES):
@@ -42,7 +42,7 @@ def _by_size(results: Results) -> list[Sequence[str]]:
     return lines
 
 
-def _side_by_side(results: Results) -> list[Sequence[str]]:
+def _side_by_side(results: Results) -> list[list[str]]:
     return [["", OURS, "Against", "Its time", "Speed"]] + [
         [row.title, _cost(result, OURS), result.peer, _cost(result, result.peer), _speed(result)]
         for row, result in results.items()

@@ -37,6 +37,7 @@ class Command:
     before: Sequence[Words] = ()  # not timed
     makes: str | None = None  # a glob of the files to count
     watches_memory: bool = False
+    counts_as: int = 1  # runs
 
 
 # A function returns how many samples it made, and is timed per sample. A Run was timed elsewhere.
@@ -94,7 +95,7 @@ def _run_command(command: Command, clock: Clock) -> Run:
             execute(words, folder, cache)
         started = clock()
         peaks = [execute(words, folder, cache, command.watches_memory) for words in command.steps]
-        seconds = clock() - started
+        seconds = (clock() - started) * command.counts_as
         return Run(seconds, len(list(folder.glob(command.makes))) if command.makes else 0, max(peaks))
 
 

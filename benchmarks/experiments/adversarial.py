@@ -7,6 +7,7 @@ Each column resizes the stored image to the model's input in another way, and th
 
 import argparse
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from synthgen.store.pixels import decode_image, encode_image
 MOST = 2000  # samples of a stream
 
 
-def labelled(image: np.ndarray, facts: dict) -> np.ndarray:
+def labelled(image: np.ndarray, facts: dict[str, object]) -> np.ndarray:
     picture = Image.fromarray(image).resize((128, 128), Image.Resampling.NEAREST)
     ImageDraw.Draw(picture).text((2, 0), f"{facts['class']}\n{facts.get('answer_after', '')}", "yellow")
     return np.asarray(picture)
@@ -34,7 +35,7 @@ def main() -> None:
     arguments = parser.parse_args()
     victim = load_victim(arguments.model)
 
-    def pillow(method: Image.Resampling):
+    def pillow(method: Image.Resampling) -> Callable[[np.ndarray], np.ndarray]:
         return lambda image: np.asarray(Image.fromarray(image).resize((victim.side,) * 2, method))
 
     ways = {

@@ -35,11 +35,11 @@ output: {image: png}
 """
 
 
-def pixels(item: dict, member: str) -> np.ndarray:
-    return item[member].permute(1, 2, 0).numpy()
+def pixels(item: synthgen.Item) -> np.ndarray:
+    return item["image"].permute(1, 2, 0).numpy()
 
 
-def squared_error(item: dict) -> float:
+def squared_error(item: synthgen.Item) -> float:
     return float((item["image"].float() - item["clean"]).square().mean())
 
 
@@ -58,7 +58,7 @@ def main() -> None:
     results = {}
     for stream in ("dirty", "blind", "guided"):  # the last two share one fit
         settings = [f"train={arguments.train}", f"test={arguments.test}", f"stream={stream}", *arguments.set]
-        command = [Path(sys.executable).with_name("synthgen"), "build", recipe, "--out", arguments.out / stream]
+        command = [sys.executable, "-m", "synthgen", "build", recipe, "--out", arguments.out / stream]
         started, used = time.perf_counter(), sum(os.times()[2:4])
         subprocess.run([*command, *(f"--set={setting}" for setting in settings)], check=True, stdout=sys.stderr)
         print(f"{stream}: {time.perf_counter() - started:.0f} s, and {sum(os.times()[2:4]) - used:.0f} s of CPU time.")
@@ -75,7 +75,7 @@ def main() -> None:
         mean, pooled = psnr(errors[:, rows]).mean(axis=1), psnr(errors[:, rows].mean(axis=1))
         gains = " | ".join(f"{mean[side] - mean[0]:.1f} | {pooled[side] - pooled[0]:.1f}" for side in (1, 2))
         print(f"| {name} | {rows.sum()} | {mean[0]:.1f} | {gains} |")
-    pictures = [pixels(items[row], "image") for row in range(min(10, len(dirty))) for items in results.values()]
+    pictures = [pixels(items[row]) for row in range(min(10, len(dirty))) for items in results.values()]
     contact_sheet(pictures, (320, 240), 6).save(arguments.out / "desoiling.png")
 
 

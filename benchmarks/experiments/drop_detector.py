@@ -92,7 +92,7 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     (recipe := arguments.out / "droplets.yaml").write_text(RECIPE)
-    command = [Path(sys.executable).with_name("synthgen"), "build", recipe, "--out", arguments.out / "data"]
+    command = [sys.executable, "-m", "synthgen", "build", recipe, "--out", arguments.out / "data"]
     subprocess.run([*command, f"--set=images={arguments.clean}"], check=True)
     network = train(arguments.out / "data", arguments.steps)
     for path in sorted(arguments.real.iterdir()):

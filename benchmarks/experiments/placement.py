@@ -14,6 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -127,7 +128,7 @@ def detector(args: argparse.Namespace, scratch: Path) -> None:
     from transformers import pipeline
     from transformers.image_transforms import to_pil_image
 
-    detr = pipeline("object-detection", "facebook/detr-resnet-50")
+    detr: Any = pipeline("object-detection", "facebook/detr-resnet-50")
     detr.image_processor.size = {"shortest_edge": 540, "longest_edge": 1333}
     boxes, rows = {}, []
     for person in (person for person in people(args, scratch, 1) if person.is_upright):

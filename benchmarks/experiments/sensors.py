@@ -6,8 +6,8 @@ python benchmarks/experiments/sensors.py KITTI [--plot FILE.png]
 import argparse
 import subprocess
 import tempfile
-import time
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -24,20 +24,23 @@ MIRRORED = "[{RandomHorizontalFlip: {p: 1}}, {RandomCrop: {size: [352, 1216]}}, 
 UNIT_BOX = np.mgrid[-0.5:0.6, -1:0.1, -0.5:0.6].reshape(3, -1).T  # along the length, down, along the width
 
 
-def built(source: Path, out: Path, *settings: str) -> list:
+def built(source: Path, out: Path, *settings: str) -> list[synthgen.Item]:
     options = [word for setting in (f"source={source}", *settings) for word in ("--set", setting)]
-    start = time.perf_counter()
     subprocess.run(["synthgen", "build", RECIPE, *options, "--out", out], check=True, capture_output=True)
-    seconds = time.perf_counter() - start
-    print(f"Built {len(items := list(synthgen.load(out)))} samples in {seconds:.1f} s")
-    return items
+    return list(synthgen.load(out))
 
 
-def lidar_of(item: dict) -> Lidar:
+def beams(points: np.ndarray) -> np.ndarray:
+    if (found := beams_of(points)) is None:
+        raise SystemExit("A scan is not stored beam by beam.")
+    return found
+
+
+def lidar_of(item: synthgen.Item) -> Lidar:
     return Lidar(item["points"].numpy(), item["calibration"])
 
 
-def solids(item: dict):
+def solids(item: synthgen.Item) -> Iterator[tuple[np.ndarray, float, int]]:
     """Each 3D box's corners in the image, their box's IoU with the 2D label, and the number of points inside."""
     camera, points = item["calibration"]["P2"], in_camera(lidar_of(item))
     for solid, label in zip(
@@ -52,7 +55,7 @@ def solids(item: dict):
         yield corners, iou, (abs((points - place) @ turn / size + [0, 0.5, 0]) < 0.5).all(axis=1).sum()
 
 
-def report_faults(items: list) -> None:
+def report_faults(items: list[synthgen.Item]) -> None:
     clean = {item["json"]["source"]: item for item in items if item["json"]["fault"] == "none"}
     measured = defaultdict(list)
     for item in (item for item in items if item["json"]["fault_variant"] == "asn"):
@@ -64,22 +67,22 @@ def report_faults(items: list) -> None:
             measured["pixel deviation after clipping"].append((item["image"].float() - before["image"]).std())
             measured["point sigma in metres"].append((item["points"] - before["points"])[:, :3].std())
         else:
-            measured["beams before"].append(len(np.unique(beams_of(before["points"].numpy()))))
-            measured["beams kept"].append(len(np.unique(beams_of(item["points"].numpy()))))
+            measured["beams before"].append(len(np.unique(beams(before["points"].numpy()))))
+            measured["beams kept"].append(len(np.unique(beams(item["points"].numpy()))))
             measured["share of points kept"].append(len(item["points"]) / len(before["points"]))
             measured["share of rows kept"].append(item["image"].any(dim=(0, 2)).double().mean())
     for name, values in measured.items():
         print(f"  {name}: {min(values):.4g} to {max(values):.4g}")
 
 
-def report_boxes(items: list) -> None:
+def report_boxes(items: list[synthgen.Item]) -> None:
     found = [solid for item in items if item["json"]["fault"] == "none" for solid in solids(item)]
     _, ious, counts = zip(*found, strict=True)
     print(f"  {len(found)} projected 3D boxes: IoU with their 2D labels {np.median(ious):.3f}, least {min(ious):.3f}")
     print(f"  points inside them: {sorted(map(int, counts))}")
 
 
-def drawn(item: dict) -> np.ndarray:
+def drawn(item: synthgen.Item) -> np.ndarray:
     image = item["image"].permute(1, 2, 0).numpy().copy()
     columns, rows, depths = points_in_image(lidar_of(item), *image.shape[:2])
     nearness = (255 - depths * 8).clip(0).astype(np.uint8)
@@ -96,7 +99,7 @@ def beam_plot(points: np.ndarray) -> np.ndarray:
     columns = (0.5 - np.arctan2(points[:, 1], points[:, 0]) / (2 * np.pi)) * 999
     rows = (4 - np.degrees(np.arctan2(points[:, 2], np.hypot(points[:, 0], points[:, 1])))) * 23
     colours = np.array([[255, 255, 255], [200, 60, 60], [60, 160, 60], [70, 90, 220]], np.uint8)
-    plot[rows.astype(int).clip(0, 699), columns.astype(int)] = colours[beams_of(points) % 4]
+    plot[rows.astype(int).clip(0, 699), columns.astype(int)] = colours[beams(points) % 4]
     return plot
 
 

@@ -57,7 +57,7 @@ def mean_iou(folder: Path, frames: Frames) -> float:
     model = load_model(folder)
     count = len(model.classes)
     pairs = ((mask.astype(int) * count + model(image))[mask != IGNORE] for image, mask in frames)
-    confusion = sum(np.bincount(ids, minlength=count**2) for ids in pairs).reshape(count, count)
+    confusion = np.sum([np.bincount(ids, minlength=count**2) for ids in pairs], axis=0).reshape(count, count)
     true, both = confusion.sum(axis=1), confusion.diagonal()
     return 100 * np.mean(both[true > 0] / (true + confusion.sum(axis=0) - both)[true > 0])
 

@@ -42,7 +42,9 @@ class PastedPeople:
     def __init__(self, frames: Sequence[Sample]) -> None:
         self._label, self._people = CLASSES.index("pedestrian"), []
         for frame in frames:
-            _, parts, boxes, _ = cv2.connectedComponentsWithStats(np.equal(frame.mask, self._label).view(np.uint8))
+            _, parts, boxes, _ = cv2.connectedComponentsWithStats(
+                (np.asarray(frame.mask) == self._label).view(np.uint8)
+            )
             for part, (x, y, width, height, _) in enumerate(boxes[1:], 1):
                 window = np.s_[y : y + height, x : x + width]
                 if height >= 28:

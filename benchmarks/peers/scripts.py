@@ -28,7 +28,7 @@ def _sheet(images: list[Image], name: str) -> None:
     cv2.imwrite(name, cv2.vconcat(images))
 
 
-def _network(folder: Path, **options: object) -> Any:
+def _network(folder: Path, **options: Any) -> Any:
     import timm
 
     weights = {"file": folder / "model.safetensors", "num_classes": 10}

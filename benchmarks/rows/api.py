@@ -1,8 +1,10 @@
 """The Python API: an epoch of `synthgen.load`, opening included, and `synthgen.attack`."""
 
 import math
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import synthgen
 from benchmarks.inputs import Inputs, classifier
@@ -10,8 +12,8 @@ from benchmarks.pictures import LARGE, SIGNS, SMALL, Size, pictures
 from benchmarks.rows import SIZES, Row
 from benchmarks.timing import OURS, Sides
 
-_COUNTS = {SIGNS: 2000, SMALL: 192, LARGE: 16}
-_BATCHES = {SIGNS: 64, SMALL: 16, LARGE: 2}
+_COUNTS = {SIGNS: 2000, SMALL: 320, LARGE: 24}
+_BATCHES = {SIGNS: 64, SMALL: 16, LARGE: 4}
 _STEPS = 3
 
 
@@ -21,18 +23,23 @@ def _dataset(format_name: str, size: Size, inputs: Inputs) -> Path:
     return inputs.built(inputs.recipe(inputs.source(format_name, size, _COUNTS[size]), output=output))
 
 
-def _load(format_name: str, size: Size, workers: int, inputs: Inputs) -> Sides:
+def _load(format_name: str, size: Size, workers: int, threads: int, inputs: Inputs) -> Sides:
+    """webdataset has no threads, so it gets as many workers in their place."""
+    import torch
+
     from benchmarks.peers.loading import stock_loader
 
     folder, batch = _dataset(format_name, size, inputs), _BATCHES[size]
-    loaders = {
-        OURS: lambda: synthgen.load(folder).loader(batch, shuffle=True, num_workers=workers),
-        "webdataset": lambda: stock_loader(folder, batch, workers),
-    }
-    return {
-        name: partial(lambda loader: len({key for batch in loader() for key in batch["key"]}), loader)
-        for name, loader in loaders.items()
-    }
+
+    def epoch(loader: Callable[[], Iterable[Any]], own_threads: int) -> int:
+        torch.set_num_threads(own_threads)
+        return len({key for batch in loader() for key in batch["key"]})
+
+    def ours() -> Iterable[Any]:
+        return synthgen.load(folder).loader(batch, shuffle=True, num_workers=workers)
+
+    stock = partial(stock_loader, folder, batch, workers or threads)
+    return {OURS: partial(epoch, ours, threads or 1), "webdataset": partial(epoch, stock, 1)}
 
 
 def _attack(size: Size, inputs: Inputs) -> Sides:
@@ -51,11 +58,17 @@ def _attack(size: Size, inputs: Inputs) -> Sides:
     }
 
 
-_LABELS = {"classes": ("folders", SIGNS), "masks": ("masks", SMALL), "instances": ("coco", SMALL)}
+_LOADS = {  # the source's format and small size, workers and threads
+    "load classes": ("folders", SIGNS, 0, 0),
+    "load masks": ("masks", SMALL, 0, 0),
+    "load instances": ("coco", SMALL, 0, 0),
+    "load classes, 2 workers": ("folders", SIGNS, 2, 0),
+    "load masks, 2 workers": ("masks", SMALL, 2, 0),
+    "load masks, 2 threads": ("masks", SMALL, 0, 2),
+}
 ROWS = [
-    Row(f"load {labels}{f', {workers} workers' * bool(workers)}", partial(_load, format_name, size, workers), column)
-    for labels, (format_name, small) in _LABELS.items()
-    for workers in (0, 2)
+    Row(title, partial(_load, format_name, size, workers, threads), column)
+    for title, (format_name, small, workers, threads) in _LOADS.items()
     for column, size in zip(SIZES, (small, LARGE), strict=True)
 ]
 ROWS += [Row("attack", partial(_attack, size), column) for column, size in zip(SIZES, (SIGNS, SMALL), strict=True)]

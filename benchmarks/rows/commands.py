@@ -55,7 +55,10 @@ def _preview(inputs: Inputs) -> Sides:
 
 
 def _fit(inputs: Inputs) -> Sides:
-    source, generators = _source(LARGE, inputs), {"crowded": {"type": "place", "from": "source"}}
+    source, generators = (
+        inputs.source("masks", LARGE, LARGE.originals),
+        {"crowded": {"type": "place", "from": "source"}},
+    )
     recipe = inputs.recipe(source, {"from": "crowded"}, generators=generators)
     return _pair(["fit", recipe], "script that decodes", _script("decode", source["path"]))
 
@@ -175,7 +178,7 @@ ROWS = [
     *_at_both_sizes("inspect", _inspect),
     Row(f"discover {SMALL.originals} of {SMALL}", _discover),
     Row(f"preview 12 of {LARGE}", _preview),
-    Row(f"fit `place` on {_COUNTS[LARGE]} of {LARGE}", _fit),
+    Row(f"fit `place` on {LARGE.originals} of {LARGE}", _fit),
     *_at_both_sizes("build, copying", _build),
     Row("build, unchanged", _rebuild),
     *_at_both_sizes("verify", _verify),

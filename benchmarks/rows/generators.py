@@ -16,7 +16,7 @@ from synthgen.sample import Sample, Stream
 
 _FRAMES = {SIGNS: 32, SMALL: 48, LARGE: 8}  # to fit on
 _TIMED = {SIGNS: 32, SMALL: 20, LARGE: 2}
-_BLOCK, _PGD_STEPS = 64, 3
+_BLOCK, _PGD_STEPS = 64, 2
 Peer = Callable[[Sequence[Sample]], int]
 
 
