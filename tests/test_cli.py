@@ -65,3 +65,7 @@ def test_out_takes_a_tilde_that_the_shell_left(cli, recipe, tmp_path, monkeypatc
     monkeypatch.setenv("HOME", str(tmp_path))
     cli("build", recipe, "--out=~/built")
     assert (tmp_path / "built" / "index.json").is_file() and not Path("~").exists()
+
+
+def test_diff_asks_whose_version_is_meant(cli):
+    assert "NAME@v1.0.0" in cli("diff", "v1.0.0", "v1.1.0", code=2).err

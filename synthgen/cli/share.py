@@ -111,6 +111,8 @@ def diff(
     from synthgen.share.diff import compare, open_side
     from synthgen.share.tags import is_version
 
+    if is_version(old) and not Path(old).exists():
+        raise InputError(f"{old}: say whose version it is, as NAME@{old}. `synthgen versions` lists them.")
     before = open_side(dataset_place(old), repository)
     new = dataset_place(new) if new else before.index.name
     if is_version(new) and not Path(new).exists():
