@@ -1,6 +1,7 @@
 """A pretrained network: a timm architecture, safetensors weights, and timm's config.json for the rest."""
 
 import dataclasses
+import logging
 import re
 import shutil
 from collections.abc import Mapping, Sequence
@@ -8,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import orjson
 import torch
 from pydantic import BaseModel, ConfigDict, Field
 from safetensors import SafetensorError
@@ -16,7 +16,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from synthgen.errors import InputError, nearest
-from synthgen.files import read_text, replace_text
+from synthgen.files import appearing_whole, read_json, read_text, replace_json
 from synthgen.options import Mistake, validate
 from synthgen.store.folder import refuse_file
 
@@ -44,6 +44,7 @@ class _Config(BaseModel):
     global_pool: str | None = None
     model_args: dict[str, Any] = {}
     pretrained_cfg: _Preprocessing = _Preprocessing()
+    synthgen: dict[str, Any] = {}  # how it was trained, if synthgen saved it
 
 
 class _Normalised(nn.Module):
@@ -131,9 +132,9 @@ class Pretrained:
             "synthgen": facts,
         }
         folder.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(weights, folder / f".{WEIGHTS}")
-        replace_text(folder / CONFIG, orjson.dumps(config, option=orjson.OPT_INDENT_2).decode() + "\n")
-        (folder / f".{WEIGHTS}").replace(folder / WEIGHTS)
+        with appearing_whole(folder / WEIGHTS) as draft:
+            shutil.copyfile(weights, draft)
+            replace_json(folder / CONFIG, config)
 
     def check_saving(self, folder: Path) -> None:
         """Only an earlier fine-tuning's files may be replaced, and never the ones that this one starts from."""
@@ -148,6 +149,7 @@ def _timm() -> Any:
     """Importing it takes seconds, and the reference classifier does without."""
     import timm
 
+    logging.getLogger("timm").setLevel(logging.ERROR)  # it warns of the head that a backbone leaves out
     return timm
 
 
@@ -238,10 +240,7 @@ def _download(name: str) -> tuple[Path, Path]:
 
 def read_config(path: Path) -> _Config:
     mistakes: list[Mistake] = []
-    try:
-        config = validate(_Config, orjson.loads(read_text(path)), (), mistakes)
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from None
+    config = validate(_Config, read_json(path, f"It should look like this:\n{_EXAMPLE}"), (), mistakes)
     if config is None:
         lines = [f"{path}: {'.'.join(map(str, mistake.at))} {mistake.message}" for mistake in mistakes]
         raise InputError("\n".join([*lines, "It should look like this:", _EXAMPLE]))

@@ -128,6 +128,21 @@ def test_a_sample_depends_on_neither_its_batch_nor_the_workers(built, cli, snaps
     assert images("small") == images("out")
 
 
+def test_a_large_image_is_attacked_alike_beside_any_others(weights):
+    from synthgen.generators.adversarial.options import Adversarial
+    from synthgen.generators.adversarial.victim import load_victim
+    from synthgen.pretrained import load_pretrained
+
+    weights()
+    victim, options = load_victim(load_pretrained("mine.safetensors")), Adversarial.model_construct(steps=2)
+    images = [np.random.default_rng(0).integers(256, size=(side, side, 3), dtype=np.uint8) for side in (40, 600, 50)]
+
+    def attacked(own):
+        return victim.attacked(own, ["red"] * len(own), options, [np.random.default_rng(0) for _ in own])
+
+    assert all(np.array_equal(*attacked([one]), other) for one, other in zip(images, attacked(images), strict=True))
+
+
 def test_fgsm_follows_the_gradient_of_a_users_model_through_its_resizing(cli, write, weights, read_samples):
     import timm
     import torch
@@ -226,6 +241,29 @@ def test_epsilon_attacks_the_models_of_any_recipe(evaluate, write, weights):
         < 0.1
         < conditions["test"]["arms"]["before"]["accuracy"]
     )
+
+
+def test_an_attacks_score_does_not_depend_on_the_other_epsilons(evaluate, write, make_folders):
+    make_folders("photos", each=20)
+    make_folders("test", each=100)
+    write("r.yaml", "{name: r, sources: {p: {format: folders, path: photos}}, splits: {train: [{from: p}]}}")
+    alone, beside = (
+        evaluate("--epsilon", 2, *more, "--arm", "real", steps=10)["conditions"] for more in ([], ["--epsilon", 1])
+    )
+    assert alone["fresh_fgsm_2"]["arms"]["real"]["accuracy"] > 0
+    assert alone == {name: beside[name] for name in alone}
+
+
+@pytest.mark.parametrize("shape", [(70, 45), (24, 27), (20, 200), (32, 90)])
+def test_the_gradient_passes_through_the_resizing_that_the_model_gets(shape):
+    import torch
+
+    from synthgen.generators.adversarial.victim import Victim
+    from synthgen.images import resized
+
+    image = np.random.default_rng(0).random((*shape, 3), np.float32)
+    square = Victim(None, (), 32, "cpu")._square(torch.from_numpy(image).permute(2, 0, 1))
+    assert square.permute(1, 2, 0).numpy() == pytest.approx(resized(image, 32), abs=1e-4)
 
 
 def test_the_shipped_recipe_needs_no_outside_data(cli, repository, read_index):

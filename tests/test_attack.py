@@ -56,6 +56,11 @@ def test_a_very_sure_classifier_is_not_taken_for_a_robust_one():
     assert model(found).argmax().item() == 1
 
 
+def test_one_logit_is_refused_rather_than_left_unattacked():
+    with pytest.raises(ValueError, match="two or more classes"):
+        synthgen.attack(nn.Linear(3, 1), torch.ones(2, 3), torch.tensor([0, 0]), epsilon=1)
+
+
 def test_a_mask_is_a_target_whose_ignored_pixels_do_not_count():
     logits, mask = torch.zeros(1, 2, 1, 3), torch.tensor([[[0, 1, 255]]], dtype=torch.uint8)
     found = synthgen.attack(nn.Identity(), logits, mask, epsilon=1, method="fgsm")

@@ -245,3 +245,21 @@ def test_dvc_compares_versions_which_trials_leave_alone_and_a_clone_reproduces(
     monkeypatch.chdir("../clone")
     shell("dvc", "repro")
     assert snapshot("stores/metrics") == versioned
+
+
+def test_photos_of_other_classes_leave_the_real_arm_nothing_to_learn(evaluate, write, make_folders, artwork):
+    make_folders("pets")
+    make_folders("test", ["stop"])
+    write(
+        "r.yaml",
+        """
+        name: r
+        sources: {pets: {format: folders, path: pets}}
+        generators:
+          drawn: {type: render_signs, artwork: artwork}
+          noisy: {type: adversarial, from: drawn, train_on: pets, method: noise}
+        splits: {train: [{from: noisy, count: 4}]}
+        output: {image: png}
+        """,
+    )
+    assert "'pets' has none of the dataset's classes" in evaluate(code=2)

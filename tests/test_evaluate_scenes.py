@@ -3,12 +3,15 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from evaluate_fixtures import evaluate, trains_on
 from PIL import Image
 from scene_fixtures import COLOURS, STREETS, dense, scenes
+
+from synthgen.sample import Objects, Sample
 
 __all__ = ["dense", "evaluate"]  # fixtures
 
@@ -123,3 +126,35 @@ def test_one_class_scores_boxes_whose_names_the_dataset_lacks(dense, write):
     report = dense("--one-class", seeds=2)
     assert trains_on(report) == {"real": "s"}
     assert report["arms"]["real"]["classes"]["object"]["images"] == 8
+
+
+def test_boxes_that_placing_renames_are_kept_in_the_real_arm_and_the_test_set(dense, write, artwork, monkeypatch):
+    monkeypatch.setattr("synthgen.generators.place.bank._MOST", 8)
+    scenes("streets", 16, labels="labels")
+    scenes("test", labels="labels")
+    write(
+        "r.yaml",
+        """
+        name: r
+        sources: {s: {format: yolo, path: streets}}
+        generators:
+          drawn: {type: render_signs, artwork: artwork}
+          placed: {type: place, from: s, bank: drawn, like: [sign], label: plate, boxes: true}
+        splits: {train: [{from: placed}]}
+        """,
+    )
+    report = dense("--arm", "real", steps=80)
+    assert report["arms"]["real"]["classes"]["plate"]["ap"] > 0.4
+    assert not any("Left out" in note for note in report["notes"])
+
+
+def test_what_a_dont_care_region_holds_is_neither_background_nor_a_mistake():
+    from synthgen.evaluate.metrics import AveragePrecision
+    from synthgen.learning.detection import Detection
+
+    classes, boxes = ("Car", "DontCare"), np.array([[0, 0, 10, 10], [20, 20, 40, 40]], np.float32)
+    frame = Sample(np.zeros((48, 48, 3), np.uint8), objects=Objects(boxes, np.arange(2), {"crowd": [False, True]}))
+    objects = Detection(SimpleNamespace(classes=classes, side=48)).shrunk(frame).objects
+    answers, rows = np.array([[[25, 25, 35, 35, 0.9, 0], [0, 0, 10, 10, 0.8, 0]]]), np.arange(1)
+    found = AveragePrecision(classes, SimpleNamespace(objects=[objects])).measure(answers, rows, rows)
+    assert found.by_class == {0: (1, pytest.approx(1))}

@@ -169,7 +169,7 @@ def test_shows_what_evaluate_stored_and_says_when_that_is_of_another_build(repor
     report(PHOTOS.replace("copies: 2", "copies: 1"))
     assert "measured on another build" in page()
     write("out/evaluation/arms/metrics.json", "{\n<<<<<<< HEAD\n")
-    assert "metrics.json:2: not the JSON" in cli("report", "out", code=2).err
+    assert "metrics.json:2: not valid JSON" in cli("report", "out", code=2).err
 
 
 def test_refuses(report, cli, write, flat_streets):

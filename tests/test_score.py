@@ -151,6 +151,18 @@ def test_bad_input_is_named(score, found, options, message):
     assert message in score([[box(0)], []], found, *options, code=2)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b'"labels":[0]', b'"labels":[9]'), (b'"rotation_y":[0]', b'"rotation_y":[ ]'), (b"[[0.0,", b"[[{ },")],
+)
+def test_a_damaged_label_is_named(score, cli, old, new):
+    score([[box(0)]], [[]])
+    (shard,) = Path("data").glob("*.tar")
+    assert old in shard.read_bytes()
+    shard.write_bytes(shard.read_bytes().replace(old, new, 1))
+    assert "is damaged" in cli("score", "data", "found", code=2).err
+
+
 def test_min_ap_is_that_of_the_worse_single_sensor(cli, repository, write):
     cli("build", repository / "recipes/kitti_robustness.yaml", "--set", f"source={make_kitti()}", "--out", "out")
     cli("export", "out", "--to", "kitti", "--out", "frames")

@@ -62,8 +62,8 @@ def whole_split(recipe: Recipe) -> tuple[Ingredient, ...]:
 
 def unlabelled_split(recipe: Recipe, task: Task) -> str | None:
     """The split that a segmenter may adapt to."""
-    bare = [split for split, entries in recipe.splits.items() if not recipe.streams[entries[0].stream].labels]
-    return next((split for split in bare if task is SEGMENTATION and not is_test(split)), None)
+    bare = (split for split in recipe.splits if not recipe.labels_of(split) and not is_test(split))
+    return next(bare, None) if task is SEGMENTATION else None
 
 
 def is_test(split: str) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from synthgen.evaluate.arms import photographed
 from synthgen.evaluate.examples import Dataset
 from synthgen.recipe.model import TRAIN
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.base import SourceOptions
 from synthgen.sources.groups import captured_by, group_names
+from synthgen.sources.stream import FileStream
 
 
 def in_folder(dataset: Dataset, folder: FileStream) -> dict[str, str | None]:

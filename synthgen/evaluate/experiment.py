@@ -39,7 +39,7 @@ from synthgen.learning.tasks import SEGMENTATION
 from synthgen.learning.trainer import Answers, Learner, Loss, Model, Run, Trainer
 from synthgen.pretrained import Pretrained
 from synthgen.recipe.model import Ingredient
-from synthgen.sources.bad_files import some
+from synthgen.wording import some
 
 
 @dataclass(frozen=True)

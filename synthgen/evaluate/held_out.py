@@ -18,8 +18,9 @@ from synthgen.evaluate.significance import Flags
 from synthgen.learning.pool import Ids
 from synthgen.learning.tasks import CLASSIFICATION
 from synthgen.sample import Pixels
-from synthgen.sources.bad_files import some
-from synthgen.sources.likeness import Looks, copies_within, drive_of, looks_of
+from synthgen.sources.layout import drive_of
+from synthgen.sources.likeness import Looks, copies_within, looks_of
+from synthgen.wording import some
 
 _LEAST_STRETCH, _MOST_STRETCHES = 10, 20
 

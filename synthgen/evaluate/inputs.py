@@ -11,12 +11,13 @@ from synthgen.learning.tasks import CLASSIFICATION, SEGMENTATION, TASKS, Task
 from synthgen.options import Mistake, validate
 from synthgen.recipe.model import TEST, TRAIN, Recipe
 from synthgen.registry import FORMATS
-from synthgen.sources.bad_files import first_few
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.base import SourceOptions
 from synthgen.sources.choices import chosen_legend
 from synthgen.sources.folders import Folders
 from synthgen.sources.guess import guess, lone_context
 from synthgen.sources.legend import legend_file
+from synthgen.sources.stream import FileStream
+from synthgen.wording import first_few
 
 
 class TestFolder(NamedTuple):
@@ -24,12 +25,8 @@ class TestFolder(NamedTuple):
     classes: Sequence[str | None]  # the stream's, as the dataset would name them
 
 
-def _has(recipe: Recipe, split: str, task: Task) -> bool:
-    return task.label in recipe.streams[recipe.splits[split][0].stream].labels
-
-
 def test_splits(recipe: Recipe, task: Task) -> list[str]:
-    return [split for split in recipe.splits if is_test(split) and _has(recipe, split, task)]
+    return [split for split in recipe.splits if is_test(split) and task.label in recipe.labels_of(split)]
 
 
 def task_of(recipe: Recipe, wanted: str | None, has_test_folder: bool) -> Task:
@@ -38,7 +35,7 @@ def task_of(recipe: Recipe, wanted: str | None, has_test_folder: bool) -> Task:
     if TRAIN not in recipe.splits:
         raise InputError(f"{recipe.path}: evaluate trains on the split '{TRAIN}', which this recipe lacks.")
     tasks = [TASKS[wanted]] if wanted else list(TASKS.values())
-    if (task := next((task for task in tasks if _has(recipe, TRAIN, task)), None)) is None:
+    if (task := next((task for task in tasks if task.label in recipe.labels_of(TRAIN)), None)) is None:
         lacking = " or ".join(task.label_word for task in tasks)
         raise InputError(f"{recipe.path}: samples of '{TRAIN}' have no {lacking}, so there is nothing to learn.")
     if not has_test_folder and not test_splits(recipe, task):

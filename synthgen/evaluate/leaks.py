@@ -17,8 +17,8 @@ from synthgen.images import resized
 from synthgen.learning.pool import Pool
 from synthgen.recipe.model import TRAIN
 from synthgen.sample import Pixels, Stream
-from synthgen.sources.bad_files import first_few, some
 from synthgen.sources.likeness import Looks, copies_between, looks_of
+from synthgen.wording import first_few, some
 
 _CHUNK = 40_000  # training images whose looks are in memory at once
 _MOST_LISTED = 50

@@ -16,7 +16,7 @@ from synthgen.evaluate.inputs import open_test_folders
 from synthgen.evaluate.leaks import refuse_photos
 from synthgen.evaluate.quality import measure_quality
 from synthgen.evaluate.report import Report, Setup
-from synthgen.evaluate.request import BACKBONE_SIDE, Request
+from synthgen.evaluate.request import BACKBONE, BACKBONE_SIDE, Request
 from synthgen.evaluate.results import classifier_folder, results_folder, write_results
 from synthgen.evaluate.robustness import trial_of, with_hardened
 from synthgen.evaluate.significance import METHOD
@@ -85,8 +85,6 @@ def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Pr
 
 def _pretrained(request: Request) -> Pretrained | None:
     """The user's classifier, or the backbone of a segmenter or detector."""
-    if request.model:
-        return load_pretrained(request.model, request.side, BACKBONE_SIDE)
-    return (
-        None if request.task is CLASSIFICATION else as_backbone(load_pretrained(request.backbone, None, BACKBONE_SIDE))
-    )
+    if request.task is not CLASSIFICATION:
+        return as_backbone(load_pretrained(request.backbone or BACKBONE, None, BACKBONE_SIDE))
+    return load_pretrained(request.model, request.side, BACKBONE_SIDE) if request.model else None

@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import orjson
 import timm
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
 
 from synthgen.errors import InputError
-from synthgen.files import read_text
 from synthgen.learning.dense import STAGES, DenseNetwork, at_height, stretched
 from synthgen.learning.detection import boxes_in
 from synthgen.learning.tasks import DETECTION, SEGMENTATION
@@ -49,7 +47,7 @@ class Detector(_Saved):
 
 def load_model(folder: Path | str, device: str = "cpu") -> Segmenter | Detector:
     config = read_config(path := Path(folder, CONFIG))
-    task = orjson.loads(read_text(path)).get("synthgen", {}).get("task")
+    task = config.synthgen.get("task")
     if task not in (SEGMENTATION.name, DETECTION.name) or not (size := config.pretrained_cfg.input_size):
         raise InputError(f"{path}: not a segmenter or detector that synthgen saved. timm loads a classifier.")
     state = load_file(Path(folder, WEIGHTS))

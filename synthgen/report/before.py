@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from synthgen.component import Progress
+from synthgen.errors import InputError
 from synthgen.recipe.model import Recipe
 from synthgen.report.survey import Seen
 from synthgen.sample import Pixels, Sample
-from synthgen.sources.base import FileStream, SourceOptions
+from synthgen.sources.base import SourceOptions
 from synthgen.sources.guess import lone_context
+from synthgen.sources.stream import FileStream
 from synthgen.store.decoding import decoded
 from synthgen.store.index import Index
 
@@ -78,8 +80,10 @@ class Befores:
         return chain
 
 
-def originals(recipe: Recipe, index: Index, may_fetch: bool, progress: Progress) -> Originals:
+def originals(recipe: Recipe, index: Index, progress: Progress, may_fetch: bool) -> Originals:
     """The images of those of the recipe's sources that the dataset was built from."""
+    if recipe.name != index.name:
+        raise InputError(f"{recipe.path}: this is the recipe of '{recipe.name}', and the dataset is '{index.name}'.")
     found: dict[tuple[str, str], tuple[FileStream, int]] = {}
     for name, options in recipe.streams.items():
         if not isinstance(options, SourceOptions) or not (may_fetch or options.local_folder):

@@ -10,13 +10,13 @@ from typing import Any
 import orjson
 from PIL import Image
 
+from synthgen.encoding import encode_image
 from synthgen.report.before import Befores, Originals
 from synthgen.report.overlays import colour, overlays, scaled, size_with_area
 from synthgen.report.survey import Seen, facets, survey, varied
 from synthgen.sample import ATTRIBUTES, Objects, Pixels, Sample
 from synthgen.store.decoding import decoded
 from synthgen.store.index import Index
-from synthgen.store.pixels import encode_image
 
 _MOST_SAMPLES, _MOST_BYTES = 1200, 12_000_000  # unless a number is asked for
 _MOST_PIXELS, _CROP_PIXELS = 720 * 480, 160 * 160

@@ -4,20 +4,21 @@ import itertools
 import logging
 import math
 import re
+import sys
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
 from synthgen import __version__
 from synthgen.augment.augmenter import Augmenter
 from synthgen.build.classes import dataset_classes
-from synthgen.build.destination import Destination
+from synthgen.build.destination import destination
+from synthgen.build.executor import run_tasks
 from synthgen.build.streams import Opened, open_splits
-from synthgen.component import Advance, Fit, Progress
+from synthgen.component import Advance, Progress
+from synthgen.encoding import encode_image
 from synthgen.errors import InputError, nearest
 from synthgen.generators.base import BLOCK, BlockStream
 from synthgen.generators.derived import DerivedStream
@@ -27,11 +28,12 @@ from synthgen.report.sheet import CROP_AREA, FRAME_AREA, labelled_sheet
 from synthgen.sample import Sample, Stream
 from synthgen.seeds import digest, rng_for
 from synthgen.sources.base import SourceOptions
-from synthgen.store.folder import ignored
+from synthgen.store.folder import ignored, refuse_file
 from synthgen.store.models import ModelCache
-from synthgen.store.pixels import encode_image
+from synthgen.store.project import Project
 
 _FRAMES, _CROPS = 12, 2 * BLOCK
+_KEPT = "signs.npz"
 
 _log = logging.getLogger(__name__)
 
@@ -43,20 +45,50 @@ class Sheet:
     path: Path
 
 
-class _Announcing(ModelCache):
-    def get(self, generator: str, key: str, fit: Fit) -> Path:
-        def announced(folder: Path) -> None:
-            _log.warning(
-                f"'{generator}' has no fitted model yet, so it is fitted now, which can take minutes. A build reuses "
-                "it. To see other streams without waiting, press Ctrl-C and name them with --stream."
-            )
-            fit(folder)
+def preview(
+    recipe: Recipe,
+    out: Path | None,
+    names: Sequence[str],
+    count: int | None,
+    workers: int,
+    device: str,
+    progress: Progress,
+) -> list[Sheet]:
+    """Of these streams, or of all. It fits what they need, and stores nothing else."""
+    target = destination(recipe, out, trial=True)
+    folder = out or ignored(Project.around(recipe.path).scratch("previews")) / recipe.name
+    refuse_file(folder, "sheets")
+    for name in names:
+        if name not in recipe.streams:
+            raise InputError(f"--stream {name}: no split of {recipe.path} uses it. {nearest(name, recipe.streams)}")
+    needed = _as_far_as(recipe, upstream(recipe.streams, names or recipe.streams))
+    opened = open_splits(needed, replace(target.models, before_fit=_announce_fit), device, progress, workers)
+    # As in the report, colours follow the dataset's class ids.
+    classes = dataset_classes(recipe, opened, target.stored_classes(recipe.name))
+    classes += [name for stream in opened.streams.values() for name in stream.classes]
+    colours = {name: colour(number) for number, name in enumerate(dict.fromkeys(classes))}
 
-        return super().get(generator, key, announced)
+    folder.mkdir(parents=True, exist_ok=True)
+    previewer = _Previewer(recipe, opened, colours, folder, target.models.scratch.with_name("previewed"), count, device)
+    slowest_first = [name for name in reversed([*recipe.streams]) if not names or name in names]
+    # With torch loaded, each worker would have to start afresh and load it again.
+    drawn = run_tasks(previewer, slowest_first, 1 if "torch" in sys.modules else workers, lambda _: None)
+    sheets = [sheet for own in reversed(drawn) for sheet in own]
+    if not out:  # a sheet of an earlier recipe would pass for one of this
+        for stale in set(folder.glob("[0-9][0-9]*-*.png")) - {sheet.path for sheet in sheets}:
+            stale.unlink()
+    return sheets
+
+
+def _announce_fit(generator: str) -> None:
+    _log.warning(
+        f"'{generator}' has no fitted model yet, so it is fitted now, which can take minutes. A build reuses it. "
+        "To see other streams without waiting, press Ctrl-C and name them with --stream."
+    )
 
 
 @dataclass(frozen=True)
-class Previewer:
+class _Previewer:
     """Draws one stream's sheets. A generator may take seconds to start, so streams are tasks for workers."""
 
     recipe: Recipe
@@ -77,36 +109,20 @@ class Previewer:
             samples = _augmented(recipe, ingredient, stream, plain, self.device)
             title = f"{recipe.name}: {ingredient}{_side(self.opened, name)}"
             path = self.folder / _file_name(recipe, ingredient)
-            path.write_bytes(encode_image(labelled_sheet(title, samples, stream.classes, self.colours, area), "png", 0))
+            path.write_bytes(encode_image(labelled_sheet(title, samples, stream.classes, self.colours, area), "png"))
             sheets.append(Sheet(ingredient, len(samples), path))
         return sheets
 
     def _kept(self, name: str, stream: Stream, indices: list[int]) -> list[Sample]:
         """Signs as last time, since their generators take longer to start than all the rest of a preview."""
-        file = ignored(self.cache) / f"{digest(self.recipe.name, name)[:16]}.npz"
-        key = digest(__version__, stream.digest, stream.classes, indices)
-        with suppress(OSError, EOFError, ValueError, BadZipFile), file.open("rb") as content:
-            if (kept := np.load(content))["key"] == key:
-                return list(map(Sample, kept["images"], kept["labels"].tolist()))
-        samples = list(stream.take(indices))
-        np.savez(file, key=key, images=[own.image for own in samples], labels=[own.label or 0 for own in samples])
-        return samples
 
+        def draw(folder: Path) -> None:
+            samples = list(stream.take(indices))
+            np.savez(folder / _KEPT, images=[own.image for own in samples], labels=[own.label or 0 for own in samples])
 
-def open_for_preview(
-    recipe: Recipe, target: Destination, names: Sequence[str], device: str, progress: Progress
-) -> tuple[Opened, dict[str, Colour]]:
-    """These streams, or all, and a colour for each class. It fits what they need, and stores nothing else."""
-    for name in names:
-        if name not in recipe.streams:
-            raise InputError(f"--stream {name}: no split of {recipe.path} uses it. {nearest(name, recipe.streams)}")
-    models = _Announcing(**{own.name: getattr(target.models, own.name) for own in fields(ModelCache) if own.init})
-    needed = _as_far_as(recipe, upstream(recipe.streams, names or recipe.streams))
-    opened = open_splits(needed, models, device, progress)
-    # As in the report, colours follow the dataset's class ids.
-    classes = dataset_classes(recipe, opened, target.stored_classes(recipe.name))
-    classes += [name for stream in opened.streams.values() for name in stream.classes]
-    return opened, {name: colour(number) for number, name in enumerate(dict.fromkeys(classes))}
+        key = digest(__version__, self.recipe.plugins(), stream.digest, stream.classes, indices)
+        with np.load(ModelCache(self.cache, None, False).get(name, key, draw) / _KEPT) as kept:
+            return list(map(Sample, kept["images"], kept["labels"].tolist()))
 
 
 def _as_far_as(recipe: Recipe, needed: Collection[str]) -> Recipe:

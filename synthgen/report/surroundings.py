@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import orjson
-from platformdirs import user_cache_path
-
 from synthgen.errors import InputError
-from synthgen.files import read_text
+from synthgen.files import read_json
 from synthgen.store.index import INDEX, Index
+from synthgen.store.models import ModelCache
 from synthgen.store.project import Project
+
+_ADVICE = "Restore it, or delete it."
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,9 @@ class Surroundings:
 
 def surroundings(folder: Path, index: Index) -> Surroundings:
     project = Project.find(folder / INDEX)
-    results, recipe, caches = folder / "evaluation", None, model_caches(project, index.name)
-    names = index.models
+    results, recipe, names = folder / "evaluation", None, index.models
+    own = [ModelCache.of(home, index.name) for home in (project, None)]
+    caches = [place for cache in own for place in (cache.store, cache.scratch) if place]
     if project and project.store("datasets", index.name).resolve() == folder.resolve():
         results, recipe = project.store("metrics", index.name), project.recipe_named(index.name)
         # An index of an earlier release names none.
@@ -34,16 +35,7 @@ def surroundings(folder: Path, index: Index) -> Surroundings:
     return Surroundings(recipe, models, sorted(path.parent for path in results.glob("*/metrics.json")))
 
 
-def model_caches(project: Project | None, name: str) -> list[Path]:
-    own = [project.store("models", name), project.scratch("models")] if project else []
-    return [*own, user_cache_path("synthgen") / "models"]
-
-
 def read_mapping(path: Path) -> dict[str, Any]:
-    try:
-        data, line = orjson.loads(read_text(path)), 1
-    except orjson.JSONDecodeError as error:
-        data, line = None, error.lineno
-    if not isinstance(data, dict):
-        raise InputError(f"{path}:{line}: not the JSON that synthgen wrote. Restore it, or delete it.")
+    if not isinstance(data := read_json(path, _ADVICE), dict):
+        raise InputError(f"{path}:1: not the JSON that synthgen wrote. {_ADVICE}")
     return data

@@ -10,15 +10,15 @@ import numpy as np
 from synthgen.component import Progress
 from synthgen.errors import InputError
 from synthgen.files import files_under
-from synthgen.generators.faults.options import CLEAN, NO_FAULT
+from synthgen.generators.faults.options import CLEAN, NO_FAULT, VARIANTS
 from synthgen.lidar import boxes_3d
 from synthgen.scoring.boxes import Frame
 from synthgen.scoring.precision import DONT_CARE
-from synthgen.sources.bad_files import some
+from synthgen.sources.label_files import rows_of
 from synthgen.sources.objects.kitti import parse_row
-from synthgen.sources.objects.layout import rows_of
 from synthgen.store.dataset import StoredSplit
 from synthgen.store.shard import objects_from
+from synthgen.wording import some
 
 Case = tuple[str, str]  # a fault and its variant
 
@@ -30,11 +30,14 @@ def read_cases(
     files, cases, missing = _prediction_files(folder), defaultdict(list), []
     with progress("Reading predictions", len(records)) as advance:
         for position, (record, facts) in enumerate(records.facts()):
-            if "boxes" not in facts:
-                raise InputError(f"{record.shard}: its samples have no boxes to score against. Choose another --split.")
+            try:
+                case, truth = _labelled(facts, names)
+            except (LookupError, TypeError, ValueError, OverflowError) as error:
+                if isinstance(facts, dict) and "boxes" not in facts:
+                    raise InputError(f"{record.shard}: its samples have no boxes. Choose another --split.") from None
+                raise record.damaged(error) from None
             if file := files.pop(record.key, None) or files.pop(str(position), None):
-                case = facts.get("fault", NO_FAULT), facts.get("fault_variant", CLEAN)
-                cases[case].append((_labelled(facts, names), _predicted(folder / file)))
+                cases[case].append((truth, _predicted(folder / file)))
             else:
                 missing.append(f"{position:06d}.txt")
             advance(1)
@@ -65,12 +68,16 @@ def _prediction_files(folder: Path) -> dict[str, str]:
     return files
 
 
-def _labelled(facts: Mapping[str, Any], names: Sequence[str]) -> Frame:
+def _labelled(facts: Mapping[str, Any], names: Sequence[str]) -> tuple[Case, Frame]:
     objects = objects_from(facts)
     corners = np.reshape(facts["boxes"], (-1, 4))  # as float32, a height of 40.00 may come out above 40
     columns: list[Any] = [corners, boxes_3d(objects), *map(objects.attribute, ("truncation", "occlusion", "score"))]
     rows = zip(facts["labels"], objects.attribute("crowd"), strict=True)
-    return Frame([DONT_CARE if crowd else names[label].lower() for label, crowd in rows], np.column_stack(columns))
+    own = [DONT_CARE if crowd else names[label].lower() for label, crowd in rows]
+    if (variant := facts.get("fault_variant", CLEAN)) not in VARIANTS:
+        raise ValueError(f"there is no fault_variant {variant!r}")
+    frame = Frame(own, np.column_stack(columns).astype(np.float64).reshape(len(own), 14))
+    return (str(facts.get("fault", NO_FAULT)), variant), frame
 
 
 def _predicted(path: Path) -> Frame:

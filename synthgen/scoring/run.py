@@ -11,8 +11,8 @@ from synthgen.generators.faults.options import NO_FAULT, SINGLE_SOURCE, VARIANTS
 from synthgen.scoring.boxes import GROUND, IMAGE, SPACE, Boxes
 from synthgen.scoring.inputs import Case, read_cases
 from synthgen.scoring.precision import DIFFICULTIES, DONT_CARE, RECALL_STEPS, average_precisions, counted
-from synthgen.sources.bad_files import some
 from synthgen.store.dataset import StoredSplit, find_dataset
+from synthgen.wording import some
 
 Table = dict[str, dict[str, dict[str, float | None]]]  # class -> metric -> difficulty -> percent
 

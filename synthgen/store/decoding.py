@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import orjson
 
 from synthgen.sample import Sample
@@ -29,6 +30,6 @@ def decoded(record: Record, classes: Sequence[str]) -> Sample:
             setattr(sample, label, CODECS[label].decode(*map(members.get, names)))
         if not all(0 <= label < len(classes) for label in sample.shown()):
             raise ValueError("it has a class id that the index does not list")
-    except (KeyError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError, cv2.error) as error:
         raise record.damaged(error) from None
     return sample

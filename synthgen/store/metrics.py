@@ -11,10 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import orjson
 from ruamel.yaml import YAML
 
-from synthgen.files import replace_text
+from synthgen.files import replace_json, replace_text
 
 _METRICS = "metrics.json"
 _TEMPLATES = {"bars": "bar_horizontal", "confusion": "confusion_normalized"}
@@ -30,7 +29,7 @@ class Plot:
 
 
 def write_metrics(folder: Path, metrics: Mapping[str, Any], plots: Sequence[Plot], versioned: bool) -> None:
-    replace_text(folder / _METRICS, orjson.dumps(metrics, option=orjson.OPT_INDENT_2).decode() + "\n")
+    replace_json(folder / _METRICS, metrics)
     declared = []
     for plot in plots:
         table = io.StringIO()

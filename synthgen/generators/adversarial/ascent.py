@@ -26,6 +26,8 @@ def misleading(logits: Tensor, target: Tensor, method: str) -> Tensor:
     """
     if target.ndim > 1:
         return nn.functional.cross_entropy(logits, target.long(), ignore_index=IGNORE, reduction="sum")
+    if logits.ndim != 2 or logits.shape[1] < 2:
+        raise ValueError(f"The default loss needs logits for two or more classes, not {logits.shape}. Give a loss.")
     true, logits = target.long()[:, None], logits * (1 if method == FGSM else _SHARPNESS)
     return (logits.scatter(1, true, -math.inf).logsumexp(1) - logits.gather(1, true)[:, 0]).sum()
 
@@ -54,7 +56,7 @@ def ascend(
         loss = loss_of(inputs).sum()
         gradients = torch.autograd.grad(loss, inputs, allow_unused=True) if loss.requires_grad else [None]
         if all(gradient is None for gradient in gradients):
-            raise ValueError("No gradient reaches the attacked input. Look for no_grad, detach or argmax on its way.")
+            raise ValueError("No gradient reaches the input. Look for inference_mode, no_grad, detach or argmax.")
         points = [
             point if gradient is None else point.addcmul(gradient.nan_to_num().sign_(), stride).clamp_(*box)
             for point, gradient, box in zip(points, gradients, boxes, strict=True)

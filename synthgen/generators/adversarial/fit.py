@@ -3,9 +3,8 @@
 import tempfile
 from pathlib import Path
 
-import orjson
-
 from synthgen.component import Context
+from synthgen.files import replace_json
 from synthgen.generators.adversarial.victim import DESCRIPTION, WEIGHTS
 from synthgen.learning.classification import Classification, Reference
 from synthgen.learning.pool import Pool
@@ -39,4 +38,4 @@ def fit(stream: Stream, steps: int, context: Context, folder: Path) -> None:
         "steps": steps,
         "training_accuracy": round(float((answers == pool.labels).mean()), 4),
     }
-    (folder / DESCRIPTION).write_bytes(orjson.dumps(description, option=orjson.OPT_INDENT_2))
+    replace_json(folder / DESCRIPTION, description)

@@ -67,12 +67,12 @@ class Adversarial(Derived):
     def refusal(self) -> str | None:
         if self.method == NOISE:
             return None
-        if "label" not in self._given:
+        if "label" not in self.given:
             return (
                 f"{self.method} attacks a classifier, and the samples of '{self.source}' have no class. Crop its "
                 "boxes first, or attack another kind of model from Python, with synthgen.attack."
             )
-        if not self.model and "label" not in self._received.get(self.train_on or "", {"label"}):
+        if not self.model and "label" not in self.received.get(self.train_on or "", {"label"}):
             return f"the samples of '{self.train_on}' have no class to fit a classifier on. Name another in train_on."
         return None
 

@@ -16,14 +16,13 @@ from synthgen.generators.adversarial.options import Adversarial
 from synthgen.generators.derived import DerivedStream
 from synthgen.sample import Pixels, Sample
 from synthgen.seeds import digest, rng_for
-from synthgen.sources.bad_files import some
+from synthgen.wording import some
 
 if TYPE_CHECKING:
     from synthgen.generators.adversarial.victim import Victim
     from synthgen.pretrained import Pretrained
 
-VERSION = 1
-_PIXELS_AT_ONCE = 2_000_000  # an attack keeps several float copies of each
+VERSION, _FIT_VERSION = 2, 1
 
 
 def with_sign_noise(images: Pixels, epsilon: int, rng: np.random.Generator) -> Pixels:
@@ -65,13 +64,12 @@ class Attacked(_Perturbed):
 
     def take(self, indices: Iterable[int]) -> Iterator[Sample]:
         wanted, ahead = itertools.tee(indices)
-        batch, pixels = [], 0
+        batch = []
         for index, sample in zip(wanted, super().take(ahead), strict=True):
             batch.append((index, sample))
-            pixels += sample.image.size // 3
-            if len(batch) == self._victim.batch or pixels >= _PIXELS_AT_ONCE:
+            if self._victim.is_full([own.image for _, own in batch]):
                 yield from self._attacked(batch)
-                batch, pixels = [], 0
+                batch = []
         if batch:
             yield from self._attacked(batch)
 
@@ -96,7 +94,7 @@ def _reference(options: Adversarial, context: Context) -> "tuple[Path | Pretrain
 
         fit(stream, options.fit_steps, context, folder)
 
-    folder = context.fitted(digest("adversarial", VERSION, options.fit_steps, stream.digest, context.seed), fit)
+    folder = context.fitted(digest("adversarial", _FIT_VERSION, options.fit_steps, stream.digest, context.seed), fit)
     return folder, checksums_in(folder)
 
 
