@@ -147,7 +147,8 @@ def _kitti(pictures: Pictures) -> Files:
         yield f"training/image_2/{picture.name}.png", encoded(picture.image)
 
 
-_CITY, _label_ids = "train/city/city_000000_{}", _grey_or_colour(LABEL_IDS)
+_CITY = "train/city/city_000000_{}"
+_label_ids, _train_ids = _grey_or_colour(LABEL_IDS), _grey_or_colour(TRAIN_IDS)
 LAYOUTS = {
     "folders": Layout(_folders, has_scenes=False),
     "images": Layout(_folders, has_scenes=False),
@@ -158,13 +159,11 @@ LAYOUTS = {
     "webdataset": Layout(_webdataset, has_scenes=False),
     "masks": Layout(_pairs("images/{}.jpg", "masks/{}.png", encoded), {"classes": CLASSES}),
     "cityscapes": Layout(
-        _pairs(f"leftImg8bit/{_CITY}_leftImg8bit.png", f"gtFine/{_CITY}_gtFine_labelIds.png", _label_ids)
+        _pairs(f"leftImg8bit/{_CITY}_leftImg8bit.png", f"gtFine/{_CITY}_gtFine_labelTrainIds.png", _train_ids)
     ),
     "kitti_masks": Layout(_pairs("training/image_2/{}_10.png", "training/semantic/{}_10.png", _label_ids)),
     "gta5": Layout(_pairs("images/{}.png", "labels/{}.png", _gta5_mask)),
-    "bdd100k": Layout(
-        _pairs("images/10k/train/{}.jpg", "labels/sem_seg/masks/train/{}.png", _grey_or_colour(TRAIN_IDS))
-    ),
+    "bdd100k": Layout(_pairs("images/10k/train/{}.jpg", "labels/sem_seg/masks/train/{}.png", _train_ids)),
     "camvid": Layout(_pairs("train/{}.png", "train_labels/{}_L.png", _grey_or_colour(CAMVID_COLOURS))),
     "synthia": Layout(_pairs("RGB/{}.png", "GT/LABELS/{}.png", _synthia_mask)),
     "coco": Layout(_coco, {"read": ["instances"]}),

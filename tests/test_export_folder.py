@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from output_fixtures import picture, store, streets
 
+from synthgen.encoding import encode_image
 from synthgen.export.yolo import Yolo
-from synthgen.images import encoded
 from synthgen.store.folder import exclusive
 
 
@@ -111,7 +111,7 @@ def test_a_damaged_sample_is_not_handed_on(export, name, part, message):
     ("to", "member", "cause"),
     [
         ("coco", (b"instances.png", b"no picture"), "cannot be decoded"),
-        ("coco", (b"instances.png", encoded(picture(0), "png")), "in colour"),
+        ("coco", (b"instances.png", encode_image(picture(0), "png")), "in colour"),
         ("voc", (b"mask.png", b"no picture"), "cannot be decoded"),
         ("folders", (b"cls", b"99"), "class id"),
     ],

@@ -15,8 +15,9 @@ from PIL import Image, ImageDraw
 
 import synthgen
 from synthgen.contact_sheet import contact_sheet
+from synthgen.encoding import encode_image
 from synthgen.generators.adversarial.victim import load_victim
-from synthgen.store.pixels import decode_image, encode_image
+from synthgen.store.pixels import decode_image
 
 MOST = 2000  # samples of a stream
 

@@ -124,7 +124,7 @@ READERS: dict[str, dict[str, Reader]] = {
     "tsrd": {SCRIPT: _tsrd},
     "webdataset": {"webdataset": _shards},
     "masks": {SCRIPT: partial(_pairs, "images/*", "masks/*", _grey)},
-    "cityscapes": {SCRIPT: partial(_pairs, "leftImg8bit/*/*/*", "gtFine/*/*/*", _label_ids)},
+    "cityscapes": {SCRIPT: partial(_pairs, "leftImg8bit/*/*/*", "gtFine/*/*/*", _grey)},
     "kitti_masks": {SCRIPT: partial(_pairs, "training/image_2/*", "training/semantic/*", _label_ids)},
     "gta5": {SCRIPT: partial(_pairs, "images/*", "labels/*", _label_ids)},
     "bdd100k": {SCRIPT: partial(_pairs, "images/10k/*/*", "labels/sem_seg/masks/*/*", _grey)},

@@ -148,7 +148,7 @@ def discover(folder: Path, network: Path) -> None:
 
 
 def fine_tune(train: Path, test: Path, network: Path) -> None:
-    """Scores the classifier, trains it for ten steps of 64, and scores it again."""
+    """Scores the classifier, trains it for ten steps of 32, and scores it again."""
     import torch
 
     def labelled(folder: Path) -> tuple[Any, Any]:
@@ -162,7 +162,7 @@ def fine_tune(train: Path, test: Path, network: Path) -> None:
     (images, labels), (tests, truth), model = labelled(train), labelled(test), _network(network)
     optimiser = torch.optim.AdamW(model.parameters(), 1e-3)
     score()
-    for rows in torch.randint(len(images), (10, 64)):
+    for rows in torch.randint(len(images), (10, 32)):
         optimiser.zero_grad()
         torch.nn.functional.cross_entropy(model.train()(images[rows]), labels[rows]).backward()
         optimiser.step()

@@ -148,7 +148,8 @@ def _sides(name: str, size: Size, inputs: Inputs) -> Sides:
     if case.torchvision:
         peers["torchvision"] = transforms.in_torchvision(*case.torchvision)
     if size == SIGNS:  # on a large frame it has no batch to gain from, and takes seconds
-        peers["kornia"] = transforms.in_kornia(name, dict(next(possible_operations(pipeline)).arguments))
+        in_full = dict(next(possible_operations(pipeline)).arguments)  # kornia takes fewer short forms
+        peers["kornia"] = transforms.in_kornia(name, {key: in_full[key] for key in case.arguments})
     ours: Side = lambda: len([np.ascontiguousarray(sample.image) for sample in augmenter(samples, rng)])  # noqa: E731
     return {OURS: ours} | {peer: partial(transform, samples) for peer, transform in peers.items()}
 

@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from benchmarks.inputs import Inputs
-from benchmarks.pictures import LARGE, SIGNS, SMALL, THINGS, Size, pictures
+from benchmarks.pictures import LABELS, LARGE, SIGNS, SMALL, THINGS, Size, pictures
 from benchmarks.rows import Row
 from benchmarks.timing import OURS, Command, Sides, Words, execute
 
@@ -80,9 +80,9 @@ def _discover(inputs: Inputs) -> Sides:
 
 def _evaluate(inputs: Inputs) -> Sides:
     train, test = inputs.source("folders", SIGNS, 500), inputs.data / "signs/germany/photos"
-    (known := inputs.new_folder() / "test").mkdir()
-    for label, photos in enumerate(sorted(test.iterdir())[:10]):
-        (known / str(label)).symlink_to(photos)
+    known = inputs.new_folder() / "test"
+    for label, photos in enumerate(sorted(test.iterdir())[:LABELS]):
+        shutil.copytree(photos, known / str(label))
     network = inputs.network()
     ours = ["evaluate", inputs.recipe(train), "--test", known, "--model", network, "--steps=10", "--seeds=1"]
     return _pair([*ours, "--out=out"], "torch loop", _script("fine_tune", train["path"], known, network))

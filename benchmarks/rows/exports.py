@@ -20,7 +20,7 @@ _DATUMARO = {
 
 
 def _sides(to: str, format_name: str, size: Size, count: int, inputs: Inputs, is_built: bool = False) -> Sides:
-    folder, makes = inputs.folder(format_name, size, count), None if to == "masks" else "out/**/*.jpg"
+    folder, makes = inputs.folder(format_name, size, count), "out/**/*.[jp][pn]g"
     ours: list[object] = [folder, "--format", format_name, *["--read=boxes"] * (format_name in ("coco", "voc"))]
     if is_built:
         ours = [inputs.built(inputs.recipe({"format": format_name, "path": str(folder)}))]
@@ -39,7 +39,7 @@ _CASES = [
     ("voc", "coco", _BOXES),
     ("kitti", "coco", _BOXES),
     ("folders", "folders", {SIGNS: 2000, LARGE: 100}),
-    ("masks", "cityscapes", {SMALL: 48, LARGE: 4}),
+    ("masks", "cityscapes", {SMALL: 96, LARGE: 4}),
 ]
 ROWS = [
     Row(f"{to} from {source}, {count:,} of {size}", partial(_sides, to, source, size, count))

@@ -10,11 +10,12 @@ from pathlib import Path
 import orjson
 
 from synthgen.component import Progress
+from synthgen.encoding import encode_image, encode_map
 from synthgen.errors import InputError, nearest
 from synthgen.export.formats import Format
 from synthgen.export.names import file_stems
 from synthgen.export.samples import BOXES, CLASS, INSTANCES, LIDAR, MASK, Contents, Labelled, Split
-from synthgen.images import encoded, read_image
+from synthgen.images import read_image
 from synthgen.sample import Instances, Lidar, Pixels
 from synthgen.sources.bad_files import file_checksum
 from synthgen.sources.base import ONLY_BOXES
@@ -97,7 +98,7 @@ class _Read(Labelled):
             self.image, self.image_format, self.is_copy = copy.content, copy.image_format, True
         else:
             self.image_format = "jpg" if Path(path).suffix.lower() in (".jpg", ".jpeg", ".jfif") else "png"
-            self.image = encoded(sample.image, self.image_format)
+            self.image = encode_image(sample.image, self.image_format)
         self.size = sample.image.shape[1], sample.image.shape[0]
         if sample.label is not None:
             self.label = sample.label
@@ -114,7 +115,7 @@ class _Read(Labelled):
         return self._sample.mask
 
     def mask_png(self) -> bytes:
-        return encoded(self.mask(), "png")
+        return encode_map(self.mask())
 
     def lidar(self) -> Lidar:
         assert self._sample.lidar is not None

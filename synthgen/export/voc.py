@@ -9,10 +9,11 @@ from html import escape
 import numpy as np
 from PIL import Image
 
+from synthgen.encoding import encode_image
 from synthgen.export.names import line_names
 from synthgen.export.samples import BOXES, INSTANCES, MASK, Labelled
 from synthgen.export.writer import Writer, lines, number
-from synthgen.images import encoded, read_image
+from synthgen.images import read_image
 from synthgen.sample import IGNORE, Pixels
 from synthgen.sources.objects.voc_rules import IN_ORDER, PALETTE
 
@@ -45,7 +46,7 @@ class Voc(Writer):
             keys.append(key := sample.key)
             is_png = sample.image_format == "png"
             self.counts[_PNGS] += is_png
-            image = encoded(read_image(sample.file, content=sample.image), "jpg") if is_png else sample.image
+            image = encode_image(read_image(sample.file, content=sample.image), "jpg") if is_png else sample.image
             self.draft.write(f"{self._root}/JPEGImages/{key}.jpg", image)
             if BOXES in kinds:
                 self.draft.write(f"{self._root}/Annotations/{key}.xml", self._annotation(sample, MASK in kinds))
