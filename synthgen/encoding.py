@@ -13,6 +13,7 @@ from synthgen.sample import Pixels
 USUAL_QUALITY = 95  # above it, JPEG keeps colour at full resolution
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_GREY, _INDEXED = 0, 3
 _LESS_ROW_ABOVE = 2
 
 
@@ -22,7 +23,7 @@ def encode_image(image: Pixels, image_format: str, quality: int = 100) -> bytes:
     return Image.frombuffer(image).encode(image_format, quality, compress_level=1, subsampling=subsampling)
 
 
-def encode_map(values: NDArray[Any]) -> bytes:
+def encode_map(values: NDArray[Any], palette: bytes = b"") -> bytes:
     """A mask or a depth map as an 8-bit or 16-bit PNG. This takes a third of the time that OpenCV does."""
     height, width = values.shape
     rows = np.ascontiguousarray(values, values.dtype.newbyteorder(">")).view(np.uint8).reshape(height, -1)
@@ -31,7 +32,8 @@ def encode_map(values: NDArray[Any]) -> bytes:
     np.subtract(rows[1:], rows[:-1], out=filtered[1:, 1:])
     coder = zlib_ng.compressobj(1, strategy=zlib_ng.Z_RLE)
     chunks = {
-        b"IHDR": struct.pack(">IIB4x", width, height, 8 * values.itemsize),
+        b"IHDR": struct.pack(">IIBB3x", width, height, 8 * values.itemsize, _INDEXED if palette else _GREY),
+        **({b"PLTE": palette} if palette else {}),
         b"IDAT": coder.compress(filtered.data) + coder.flush(),
         b"IEND": b"",
     }

@@ -9,6 +9,7 @@ from PIL import Image
 
 from synthgen.encoding import encode_image, encode_map
 from synthgen.sample import IGNORE, Sample, relabelled_mask
+from synthgen.store.further import decode_floats
 
 
 def maps(dtype):
@@ -26,6 +27,19 @@ def test_maps_come_back_unchanged(dtype):
         Image.open(io.BytesIO(content)).verify()
         for read in (np.array(Image.open(io.BytesIO(content))), cv2.imdecode(np.frombuffer(content, np.uint8), -1)):
             assert (read.dtype, read.tolist()) == (dtype, values.tolist())
+
+
+def test_a_palette_colours_a_map_and_keeps_its_ids():
+    image = Image.open(io.BytesIO(encode_map(np.array([[1, 0]], np.uint8), bytes(range(6)))))
+    assert np.array(image).tolist() == [[1, 0]]
+    assert np.array(image.convert("RGB")).tolist() == [[[3, 4, 5], [0, 1, 2]]]
+
+
+@pytest.mark.parametrize("shape", [",,", "(True, 4)", "('x', 4)", "(4, 4"])
+def test_a_damaged_npy_header_is_a_plain_refusal(shape):
+    header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': {shape}}}".encode()
+    with pytest.raises(ValueError, match="two-dimensional array"):
+        decode_floats(b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little") + header + bytes(64))
 
 
 @pytest.mark.parametrize(("quality", "subsampling"), [(30, "4:2:0"), (95, "4:2:0"), (96, "4:4:4")])

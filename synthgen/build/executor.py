@@ -68,6 +68,10 @@ def tune_process() -> None:
     cv2.setNumThreads(0)
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
+    keep_freed_memory()
+
+
+def keep_freed_memory() -> None:
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         # By default glibc hands each batch's memory back, and the next batch pays for it in page faults.
         libc.mallopt(_TRIM_THRESHOLD, 256 << 20)

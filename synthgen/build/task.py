@@ -21,7 +21,8 @@ from synthgen.sample import Sample, Stream, relabelled_mask
 from synthgen.seeds import rng_for
 from synthgen.store.index import Shard
 from synthgen.store.json_fields import JsonFields
-from synthgen.store.shard import encode, object_facts, tar_record, write_shard
+from synthgen.store.objects import object_facts
+from synthgen.store.shard import encode, tar_record, write_shard
 
 _BATCH_SAMPLES, _BATCH_PIXELS = 256, 5_000_000
 

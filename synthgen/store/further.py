@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Callable, Sequence
-from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,11 +38,12 @@ def decode_depth(content: bytes, steps: float = DEPTH_STEPS) -> Floats:
     return values.astype(np.float32) / np.float32(steps)
 
 
+@np.errstate(over="ignore")  # readers refuse infinite values
 def decode_floats(content: bytes) -> Floats:
     """From a .npy file."""
     try:
         values = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-    except (ValueError, MemoryError, TokenError):
+    except Exception:  # numpy parses the header as a Python literal, and passes on whatever that raises
         values = None
     if values is None or values.ndim != 2 or values.dtype.kind != "f":
         raise ValueError("a .npy file should hold a two-dimensional array of floats")

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import orjson
 
 from synthgen.encoding import encode_image, encode_map
-from synthgen.sample import ATTRIBUTES, Instances, Objects, Sample
+from synthgen.sample import Sample
 from synthgen.store.further import CODECS
 from synthgen.store.members import FURTHER
+from synthgen.store.objects import object_facts as object_facts
+from synthgen.store.objects import objects_from as objects_from
 
 Members = Sequence[tuple[bytes, bytes]]  # (extension, content)
 
@@ -37,20 +38,6 @@ def encode(sample: Sample, facts: Mapping[str, Any], image_format: str, quality:
             names = [name.format(image_format).encode() for name in FURTHER[label].extensions]
             members += zip(names, CODECS[label].encode(value, image_format, quality), strict=True)
     return members
-
-
-def object_facts(objects: Objects) -> dict[str, Any]:
-    """The per-box lists of a sample's JSON: always boxes, labels and crowd, then the source's other attributes."""
-    boxes = np.ascontiguousarray(objects.boxes)  # as float32, 473.07 is not written as 473.07000732421875
-    labels = objects.labels.tolist()
-    return {"boxes": boxes, "labels": labels, "crowd": objects.attribute("crowd"), **objects.attributes}
-
-
-def objects_from(facts: Mapping[str, Any], instances: Instances | None = None) -> Objects:
-    """The inverse of `object_facts`."""
-    boxes, labels = np.array(facts["boxes"], np.float32).reshape(-1, 4), np.array(facts["labels"], np.int64)
-    attributes = {name: facts[name] for name in ATTRIBUTES if isinstance(facts.get(name), list)}
-    return Objects(boxes, labels, attributes, instances)
 
 
 def tar_record(key: bytes, members: Members) -> bytes:

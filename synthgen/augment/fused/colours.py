@@ -1,13 +1,14 @@
 """Colour changes. Most are 4 x 4 matrices on (red, green, blue, 1), which the batch multiplies together."""
 
+import cv2
 import numpy as np
 
 from synthgen.augment.batch import Batch, Rows
 from synthgen.augment.fused.operation import Fused, Parameters, uniform
-from synthgen.augment.fused.wheel import with_hue_shift, with_saturation
 from synthgen.augment.outlines import Reals
 from synthgen.augment.pipeline import Arguments
 from synthgen.augment.resampling import Ints
+from synthgen.sample import Pixels
 
 LUMA = np.array([0.299, 0.587, 0.114])
 IDENTITY = np.eye(3)
@@ -15,6 +16,7 @@ IDENTITY = np.eye(3)
 HUE_TANGENT = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)
 # In whole turns. Up to here ColorJitter lets a rotation stand in for the shift in HSV, which costs several passes.
 SMALL_HUE_SHIFT = 0.025
+STRIP_PIXELS = 1 << 14  # whose floats stay in the CPU's cache
 JITTER_STEPS = ("brightness", "contrast", "saturation", "hue")  # as kornia numbers them
 CONTRAST, HUE = JITTER_STEPS.index("contrast"), JITTER_STEPS.index("hue")
 
@@ -42,7 +44,22 @@ def _hue_rotations(turns: Reals) -> Reals:
 
 def _shift_hues_in_hsv(batch: Batch, rows: Rows, turns: Reals) -> None:
     for draft, turn in zip(batch.settled(rows), turns.tolist(), strict=True):
-        draft.take(with_hue_shift(draft.image, turn))
+        draft.take(_changed_in_hsv(draft.image, turn=turn))
+
+
+def _changed_in_hsv(image: Pixels, turn: float = 0, saturation: float = 1) -> Pixels:
+    """In floats, because 8-bit HSV alone moves colours by several levels."""
+    result, rows = np.empty(image.shape, np.uint8), max(STRIP_PIXELS // image.shape[1], 1)
+    for top in range(0, len(image), rows):
+        pixels = image[top : top + rows].astype(np.float32)
+        cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV, pixels)
+        if turn:
+            hues = pixels[..., 0] + 360 * (turn % 1)
+            pixels[..., 0] = hues - np.float32(360) * (hues >= 360)
+        if saturation != 1:
+            pixels[..., 1] = np.minimum(pixels[..., 1] * saturation, 1)
+        cv2.convertScaleAbs(cv2.cvtColor(pixels, cv2.COLOR_HSV2RGB, pixels), result[top : top + rows])
+    return result
 
 
 def draw_jitter(arguments: Arguments, sizes: Ints, rng: np.random.Generator) -> Parameters:
@@ -82,7 +99,7 @@ def contrast(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) 
 
 def saturation(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
     for draft, factor in zip(batch.settled(rows), drawn["saturation_factor"].tolist(), strict=True):
-        draft.take(with_saturation(draft.image, factor))
+        draft.take(_changed_in_hsv(draft.image, saturation=factor))
 
 
 def hue(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:

@@ -6,7 +6,6 @@ import numpy as np
 from synthgen.augment.batch import Batch, Rows
 from synthgen.augment.draft import UnfitImageError
 from synthgen.augment.fused.operation import Fused, Parameters, uniform
-from synthgen.augment.fused.wheel import planes_of
 from synthgen.augment.pipeline import Arguments
 from synthgen.augment.resampling import Ints
 
@@ -39,14 +38,15 @@ def rain(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> N
 def snow(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
     """Lightening a pixel in HLS is a gain and an offset in RGB, and both depend on its lightness alone."""
     before = np.arange(511) / 510
-    for draft, limit, factor in zip(batch.settled(rows), drawn["snow_coefficient"], drawn["brightness"], strict=True):
-        after = np.where(before < limit, np.minimum(before * factor, 1), before)
-        gain = (np.minimum(after, 1 - after) + 1e-9) / (np.minimum(before, 1 - before) + 1e-9)
-        steps = max(1, int(255 / gain.max()))
-        gain = np.minimum(np.rint(gain * steps), 255)
-        table = np.column_stack([gain, np.rint(255 * (after - before * gain / steps)).clip(0, 255)]).astype(np.uint8)
-        channels, high, low = planes_of(draft.image)
-        sums = cv2.add(high, low, dtype=cv2.CV_16U)
+    lighter = np.minimum(before * drawn["brightness"][:, None], 1)
+    after = np.where(before < drawn["snow_coefficient"][:, None], lighter, before)
+    gain = (np.minimum(after, 1 - after) + 1e-9) / (np.minimum(before, 1 - before) + 1e-9)
+    fineness = np.maximum(255 // gain.max(axis=1, keepdims=True), 1)
+    gain = np.minimum(np.rint(gain * fineness), 255)
+    tables = np.dstack([gain, np.rint(255 * (after - before * gain / fineness)).clip(0, 255)]).astype(np.uint8)
+    for draft, table, steps in zip(batch.settled(rows), tables, fineness.ravel().tolist(), strict=True):
+        channels = red, green, blue = cv2.split(draft.image)
+        sums = cv2.add(cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue), dtype=cv2.CV_16U)
         gains, offsets = cv2.split(table.view(np.uint16).ravel().take(sums, mode="clip")[..., None].view(np.uint8))
         draft.take(cv2.merge([cv2.add(cv2.multiply(part, gains, scale=1 / steps), offsets) for part in channels]))
 
