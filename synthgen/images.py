@@ -1,37 +1,75 @@
-"""Image files to pixels, and back."""
+"""Image files to upright pixels."""
 
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from kornia_rs import io as decoders
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from synthgen.encoding import encode_image, encode_map
 from synthgen.errors import InputError
 from synthgen.files import IMAGE_SUFFIXES as IMAGE_SUFFIXES
+from synthgen.image_headers import MAX_PIXELS, ORIENTATION, plain_header
 from synthgen.sample import Pixels
 
-MAX_PIXELS = 120_000_000
+if TYPE_CHECKING:
+    from PIL import Image
+
 _FORMATS = ("PNG", "JPEG", "PPM", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000")
 _QUARTER_TURNS = {5: (1, 1), 6: (1, -1), 7: (-1, -1), 8: (-1, 1)}  # the steps through a transposed image
 
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit
+warnings.filterwarnings("ignore", "Image size .* exceeds limit")  # Pillow's; MAX_PIXELS is the limit
+
+
+def read_image(path: Path | str, mode: str = "RGB", content: bytes | None = None) -> Pixels:
+    if content is None:
+        with suppress(OSError), open(path, "rb", buffering=0) as file:  # noqa: PTH123 (`opened` says why it fails)
+            content = file.read()
+    if content and mode == "RGB" and (pixels := plain_pixels(content)) is not None:
+        return pixels
+    with opened(path, content) as image:
+        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white
+            from PIL import Image
+
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        elif image.mode == "P":
+            image = image.convert("RGBA")
+        return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def plain_pixels(content: bytes, greys_too: bool = False) -> Pixels | None:
+    """What Pillow would give, up to five times as fast. None for a file that is unusual or damaged in any way."""
+    if not (header := plain_header(content)) or not (greys_too or header.channels == 3):
+        return None
+    size, mode = (header.height, header.width), "rgb" if header.channels == 3 else "mono"
+    try:
+        if header.image_format == "jpg":
+            pixels = decoders.decode_image_jpegturbo(content, mode)
+        elif header.image_format == "png":
+            pixels = decoders.decode_image_png_u8(content, size, mode)
+        else:
+            pixels = np.frombuffer(content, np.uint8)[-3 * header.height * header.width :]
+    except Exception:  # kornia-rs raises nothing narrower
+        return None
+    pixels.flags.writeable = False  # copies of a sample share it
+    return pixels.reshape((*size, 3) if mode == "rgb" else size)
 
 
 @contextmanager
-def opened(path: Path | str, content: bytes | None = None) -> Iterator[Image.Image]:
+def opened(path: Path | str, content: bytes | None = None) -> Iterator["Image.Image"]:
     """The image in the file, or in `content`, decoded and upright. Any failure names the file."""
+    from PIL import Image, ImageOps, UnidentifiedImageError
+
     try:
         with Image.open(path if content is None else io.BytesIO(content), formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             image.load()
-            if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+            if image.getexif().get(ORIENTATION, 1) != 1:
                 ImageOps.exif_transpose(image, in_place=True)
             yield image
     except Image.DecompressionBombError:
@@ -40,20 +78,6 @@ def opened(path: Path | str, content: bytes | None = None) -> Iterator[Image.Ima
         raise InputError(f"{path}: corrupt, or not one of {', '.join(_FORMATS)}. Replace or remove it.") from None
     except (OSError, SyntaxError, ValueError, EOFError) as error:
         raise InputError(f"{path}: cannot read this image ({error}). Replace or remove it.") from None
-
-
-def read_image(path: Path | str, mode: str = "RGB", content: bytes | None = None) -> Pixels:
-    with opened(path, content) as image:
-        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey to white
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        elif image.mode == "P":
-            image = image.convert("RGBA")
-        return np.asarray(image if image.mode == mode else image.convert(mode))
-
-
-def encoded(pixels: Pixels, image_format: str) -> bytes:
-    """As "png", or as "jpg" that loses as little as JPEG can."""
-    return encode_map(pixels) if pixels.ndim == 2 else encode_image(pixels, image_format)
 
 
 def resized(image: Pixels, side: int) -> Pixels:
@@ -66,8 +90,10 @@ def resized(image: Pixels, side: int) -> Pixels:
 
 def turned_like(path: Path | str, array: NDArray[Any], content: bytes | None = None) -> NDArray[Any]:
     """An array over this image's stored pixels, given the quarter turn that its EXIF data asks for, if any."""
+    from PIL import Image
+
     with Image.open(path if content is None else io.BytesIO(content), formats=_FORMATS) as image:
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        orientation = image.getexif().get(ORIENTATION)
     if orientation not in _QUARTER_TURNS:
         return array
     rows, columns = _QUARTER_TURNS[orientation]

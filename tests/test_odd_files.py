@@ -3,6 +3,7 @@
 import io
 import json
 import tarfile
+import time
 import zipfile
 from pathlib import Path
 
@@ -11,11 +12,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from object_files import Builds, coco, image, save, voc
+from object_files import Builds, coco, image, recipe, save, voc
 from PIL import Image
 from pycocotools import mask as rle
+from scipy.io import savemat
 from source_fixtures import encoded, picture
 
+from synthgen.sources.finder import ImageFinder
 from synthgen.sources.objects.shapes import corners_of, run_lengths
 from synthgen.sources.segmentation.runs import Regions
 
@@ -59,17 +62,21 @@ def test_an_attribute_out_of_range_is_someone_else_s(build):
     [
         ("csv", "t.csv", "file,x,y,w,h\na.jpg,1,1,1e99,2", "t.csv:2: w should be a number"),
         ("voc", "labelmap.txt", f"car:{'9' * 5000},0,0::", "labelmap.txt:1: expected name:red"),
-        ("gta5", "split.mat", b"MATLAB".ljust(124) + b"\0\1IM\x0e\0\0\0\x30" + bytes(60), "split.mat: expected"),
         ("masks", "dataset_meta.json", '{"labels": ["a", "a", "b"]}', "'a' is listed twice"),
     ],
-    ids=["csv", "voc", "gta5", "masks"],
+    ids=["csv", "voc", "masks"],
 )
 def test_an_impossible_list_is_named(build, kind, file, content, message):
     voc("data/a.xml", [("car", (1, 1, 5, 5))])
-    if kind == "gta5":
-        image("data/images/1.png"), image("data/labels/1.png")
     save(f"data/{file}", content)
     assert message in build.error(kind)
+
+
+def test_a_split_file_that_crashes_scipy_is_named(shell):
+    image("data/images/1.png"), image("data/labels/1.png")
+    savemat(file := io.BytesIO(), {"trainIds": [1.0]})
+    save("data/split.mat", file.getvalue()[:-16] + b"\0" + file.getvalue()[-15:])  # the numbers' type
+    assert "split.mat: expected" in shell("synthgen", "build", recipe("gta5"), "--out", "out", code=2).err
 
 
 def test_a_bdd_corner_beyond_any_image_is_named(build):
@@ -94,6 +101,11 @@ def test_a_mask_with_a_negative_id_is_named_by_inspect(cli):
     Image.fromarray(np.full((20, 40), -1, np.int32)).save("data/masks/a.tif")
     result = cli("inspect", "data", code=2)
     assert "a.tif: holds the id -1" in result.out + result.err
+
+
+def test_colours_in_place_of_cityscapes_instance_ids_are_named(build):
+    image("data/leftImg8bit/a_leftImg8bit.png"), image("data/gtFine/a_gtFine_instanceIds.png")
+    assert "a_gtFine_instanceIds.png: holds the id" in build.error("cityscapes")
 
 
 def _tar(members, **fields):
@@ -133,6 +145,12 @@ def test_impossible_labels_in_a_shard_are_named(build, facts, numbers, message):
     facts = json.dumps({"boxes": [[1, 1, 3, 3]], "labels": [0], **facts}).encode()
     _tar({"0.png": encoded(picture(0)), "0.json": facts, "0.instances.png": encoded(numbers, "TIFF")})
     assert message in build.error("webdataset")
+
+
+def test_namesakes_in_many_folders_are_found_in_linear_time():
+    find, started = ImageFinder(f"{folder}/1.png" for folder in range(5000)), time.process_time()
+    assert all(find(f"C:\\data\\{folder}\\1.PNG", None, "") == f"{folder}/1.png" for folder in range(5000))
+    assert time.process_time() - started < 2
 
 
 @given(SMALL_MASKS)

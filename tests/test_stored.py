@@ -1,4 +1,4 @@
-"""A JPEG that is passed on without being decoded is judged as decoding it would."""
+"""A file that is passed on undecoded, or decoded without Pillow, is judged as Pillow would."""
 
 import io
 
@@ -7,7 +7,7 @@ import pytest
 from output_fixtures import picture
 from PIL import ExifTags, Image
 
-from synthgen.images import read_image
+from synthgen.images import opened, plain_pixels, read_image
 from synthgen.sources.stored import as_copied, as_stored
 
 
@@ -36,3 +36,35 @@ def test_only_an_upright_jpeg_is_copied(place, orientation):
     metadata = {"xmp": b'<x tiff:Orientation="%d"/>' % orientation} if place == "xmp" else {"exif": exif}
     Image.fromarray(picture(0)).save(file := io.BytesIO(), "JPEG", **metadata)
     assert (as_copied("", file.getvalue()) is not None) == (orientation == 1)
+    assert read_image("", content=file.getvalue()).shape[:2] == picture(0).shape[:2][:: 1 if orientation < 5 else -1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode", "options"),
+    [
+        *(("JPEG", "RGB", {"subsampling": subsampling}) for subsampling in range(3)),
+        ("JPEG", "RGB", {"progressive": True}),
+        ("JPEG", "RGB", {"keep_rgb": True}),
+        ("JPEG", "L", {}),
+        ("PNG", "RGB", {}),
+        ("PNG", "L", {}),
+        ("PPM", "RGB", {}),
+    ],
+)
+def test_plain_pixels_are_pillow_s_even_after_damage(kind, mode, options):
+    Image.fromarray(picture(0, (37, 51))).convert(mode).save(file := io.BytesIO(), kind, **options)
+    rng, whole = np.random.default_rng(0), file.getvalue()
+    assert plain_pixels(whole, greys_too=True) is not None and plain_pixels(whole[:-20], greys_too=True) is None
+    for content in (whole, *(whole[:at] + rng.bytes(1) + whole[at + 1 :] for at in rng.integers(len(whole), size=200))):
+        if (pixels := plain_pixels(content, greys_too=True)) is not None:
+            with opened("", content) as image:
+                assert np.array_equal(pixels, image)
+
+
+def test_a_png_is_turned_by_exif_data_after_its_pixels():
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 3
+    Image.fromarray(picture(0)).save(file := io.BytesIO(), "PNG", exif=exif)
+    png = file.getvalue()
+    start, end = png.index(b"eXIf") - 4, png.index(b"IDAT") - 4
+    late = png[:start] + png[end:-12] + png[start:end] + png[-12:]
+    assert np.array_equal(read_image("", content=late), picture(0)[::-1, ::-1]) and as_copied("", late) is None

@@ -23,7 +23,10 @@ def is_archive(name: str) -> bool:
 def _folder_or_archive(value: object, info: ValidationInfo) -> Path:
     path = existing_path(value, info)
     if not path.is_dir() and not is_archive(path.name):
-        raise ValueError(f"{path} should be a folder, or an archive: {', '.join(ARCHIVE_SUFFIXES)}.")
+        raise ValueError(
+            f"{path} should be a folder, or an archive: {', '.join(ARCHIVE_SUFFIXES)}. "
+            "For an annotation file or data.yaml, give the dataset's folder."
+        )
     return path
 
 

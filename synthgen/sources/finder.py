@@ -1,6 +1,7 @@
 """Finding the image that a row of labels names."""
 
-import posixpath
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -19,20 +20,23 @@ class ImageFinder:
         self._files = dict.fromkeys(files)
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        by_name: dict[str, list[str]] = {}
+    def _by_ending(self) -> dict[tuple[str | None, str], list[str]]:
+        """By name, alone and with its folder's: every class or drive may count its images from 1."""
+        by_ending = defaultdict(list)
         for file in self._files:
-            name = _folded(posixpath.basename(file))
-            for key in (name, name.rpartition(".")[0]):
-                by_name.setdefault(key, []).append(file)
-        return by_name
+            *_, folder, name = f"/{_folded(file)}".split("/")
+            for key in itertools.product((None, folder), (name, name.rpartition(".")[0])):
+                by_ending[key].append(file)
+        return dict(by_ending)
 
     def __call__(self, name: str, split: str | None, where: object) -> str:
         """`where` names the image, for messages."""
         if name in self._files:
             return name
         wanted = f"/{_folded(name).lstrip('/')}"
-        files = [file for file in self._by_name.get(posixpath.basename(wanted), ()) if _agree(file, wanted)]
+        *_, folder, last = wanted.split("/")
+        keys = [(folder, last), ("", last)] if folder else [(None, last)]
+        files = [file for key in keys for file in self._by_ending.get(key, ()) if _agree(file, wanted)]
         if not files:
             raise InputError(f"{where}: the image {name} is missing.")
         if split and len(files) > 1:

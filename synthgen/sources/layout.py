@@ -50,12 +50,6 @@ def subfolders(folder: Path) -> dict[str, str]:
     return {entry.name.lower(): entry.name for entry in visible(folder) if entry.is_dir()}
 
 
-def subfolder(root: Path, names: Iterable[str]) -> str | None:
-    """The first of these folders that `root` holds, in any letter case."""
-    present = subfolders(root)
-    return next((present[name.lower()] for name in names if name.lower() in present), None)
-
-
 def split_folders(root: Path) -> dict[str, str]:
     """Each subfolder's split, if they all name one. So a class may be called train, next to bus and car."""
     names = [entry.name for entry in visible(root) if entry.is_dir()]

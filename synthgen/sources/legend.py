@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from synthgen.errors import InputError
@@ -40,6 +41,11 @@ class Legend:
     @classmethod
     def listing(cls, names: Iterable[str]) -> "Legend":
         return cls.of({name: number for number, name in enumerate(names)})
+
+    @cached_property
+    def known(self) -> frozenset[str]:
+        """The names, for looking one up in each row of a large source."""
+        return frozenset(self.names)
 
     def without(self, void: Iterable[str]) -> "Legend":
         """These classes become void."""

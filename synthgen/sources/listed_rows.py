@@ -56,7 +56,7 @@ class _Rows:
                 row.cells.get(columns.get("label", ""), "0")
                 for row in labelled_rows(self.options.path / table, columns)
             )
-            if any(label[:1].isdecimal() or label in legend.names for label in labels):
+            if any(label[:1].isdecimal() or label in legend.known for label in labels):
                 return True
         return False
 
@@ -103,7 +103,7 @@ def _split(row: Row, columns: Mapping[Role, str]) -> str | None:
 
 def _name(row: Row, column: str, legend: Legend | None) -> str:
     text = unicodedata.normalize("NFC", row.text(column))
-    if legend is None or text in legend.names:
+    if legend is None or text in legend.known:
         return text
     if not text[0].isdecimal():
         raise row.error(f"'{text}' is not in the list of classes. {nearest(text, legend.names)}")

@@ -136,7 +136,7 @@ class ShardSamples(FileStream):
             values = read_mask_file(where, mask.content()).values
             named += [code for code in present(values) if code != IGNORE] if values.ndim == 2 else []
         for name in named:
-            if legend and (name not in legend.names if isinstance(name, str) else legend.ids.get(name) is None):
+            if legend and (name not in legend.known if isinstance(name, str) else legend.ids.get(name) is None):
                 raise InputError(f"{where}: the class {name!r} is not among the {len(legend.names)} that are listed.")
             if isinstance(name, int) and not 0 <= name < _MOST_CLASSES:
                 raise InputError(f"{where}: the class id {name} should be from 0 to {_MOST_CLASSES - 1:,}.")

@@ -23,6 +23,7 @@ class WebDataset(SourceOptions):
     """A folder of tar shards, or one shard."""
 
     has_own_splits: ClassVar[bool] = True
+    is_earlier_dataset: ClassVar[bool] = True
 
     read: tuple[Kind, ...] | None = None
     """The labels to read, or [] for none. By default, those that the first sample has.

@@ -11,7 +11,7 @@ from synthgen.files import natural, read_text, suffix
 from synthgen.lidar import parse_calibration
 from synthgen.sample import Lidar
 from synthgen.sources.base import ONLY_BOXES
-from synthgen.sources.label_files import read_bytes, rows_of
+from synthgen.sources.label_files import read_bytes
 from synthgen.sources.layout import split_in, split_name
 from synthgen.sources.objects.layout import inside, listed_names, pair
 from synthgen.sources.objects.reader import UNLISTED, Reader
@@ -42,11 +42,7 @@ class KittiReader(Reader):
         for image in images:
             split = sides.get(image, UNLISTED) if sides else _folder_split(image)
             if image in pairs:
-                with self.bad.trying(image):
-                    boxes = [
-                        parse_row(f"{self.root}/{pairs[image]}", *row) for row in rows_of(self.root / pairs[image])
-                    ]
-                    self.add(Record(image, split, pairs[image]), boxes)
+                self.add_rows(Record(image, split, pairs[image]), parse_row)
             else:
                 self.unlabelled[image] = split
         listed = listed_names(self.root, self.others)

@@ -4,9 +4,10 @@ import posixpath
 import re
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -147,6 +148,12 @@ class Reader(ABC):
                 self.attributes.update(box.attributes)
         record.packed = pack(kept)
         self.records[record.file] = record
+
+    def add_rows(self, record: Record, parse: Callable[[Path, int, list[str]], Box]) -> None:
+        """From a text file with a box a row."""
+        path = self.root / record.label_file
+        with self.bad.trying(record.file):
+            self.add(record, [parse(path, *row) for row in rows_of(path)])
 
     def has_first_line(self, files: Sequence[str], pattern: re.Pattern[str]) -> bool:
         """Whether one of a sample of these files starts like this."""

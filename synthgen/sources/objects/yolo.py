@@ -3,13 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import orjson
 
 from synthgen.errors import InputError
 from synthgen.files import read_text
-from synthgen.sources.label_files import lines_of, rows_of
+from synthgen.sources.label_files import lines_of
 from synthgen.sources.layout import plain, split_name, split_of
 from synthgen.sources.objects.layout import inside, listed_names, shallowest, tails
 from synthgen.sources.objects.reader import BACKGROUND, UNLISTED, Reader
@@ -51,9 +52,7 @@ class YoloReader(Reader):
         for image in self.images:
             split = sides.get(image, UNLISTED) if sides else split_of(image)
             if image in pairs:
-                with self.bad.trying(image):
-                    boxes = [self._box(pairs[image], *row) for row in rows_of(self.root / pairs[image])]
-                    self.add(Record(image, split, pairs[image]), boxes)
+                self.add_rows(Record(image, split, pairs[image]), self._box)
             elif image in photos:
                 self.unlabelled[image] = split
         if not self.names:
@@ -111,8 +110,8 @@ class YoloReader(Reader):
                     else:
                         self.bad.add(f"{place}:{line}", f"{path}:{line}: the image {text} is missing.")
 
-    def _box(self, file: str, line: int, row: list[str]) -> Box:
-        where = f"{self.root}/{file}:{line}"
+    def _box(self, path: Path, line: int, row: list[str]) -> Box:
+        where = f"{path}:{line}"
         label, *values = (number(cell, "each value", where) for cell in row)
         values = values[:4] if self.has_keypoints else values
         if len(values) < 4 or (len(values) > 5 and len(values) % 2):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Segmented(WithDepth):
     @property
     def labels(self) -> frozenset[str]:
-        return frozenset({"mask"}) | self.depth_label
+        return label_fields(getattr(self, "read", ["masks"])) | self.depth_label  # only some formats have a choice
 
     @property
     def has_own_splits(self) -> bool:
@@ -38,10 +38,6 @@ class Segmented(WithDepth):
 class WithInstances(Segmented):
     read: tuple[Literal["masks", "boxes", "instances"], ...] = Field(("masks",), min_length=1)
     """What to read: any of masks, boxes and instances. Instances come with their boxes."""
-
-    @property
-    def labels(self) -> frozenset[str]:
-        return label_fields(self.read) | self.depth_label
 
 
 def peek(path: Path) -> "MaskFile | None":

@@ -7,7 +7,6 @@ from typing import Literal
 from synthgen.component import Context
 from synthgen.files import files_under, visible
 from synthgen.sources.base import Proposal
-from synthgen.sources.choices import label_fields
 from synthgen.sources.segmentation.base import Segmented
 from synthgen.sources.segmentation.known import TRAIN_IDS
 from synthgen.sources.segmentation.layouts import Layout, folders_of, images_in, masks_in, named_in, required
@@ -22,10 +21,6 @@ class Bdd100k(Segmented):
 
     read: tuple[Literal["masks", "boxes"]] = ("masks",)
     """[masks] or [boxes], which BDD100K has for different images."""
-
-    @property
-    def labels(self) -> frozenset[str]:
-        return label_fields(self.read) | self.depth_label
 
     @classmethod
     def recognise(cls, folder: Path) -> Proposal | None:

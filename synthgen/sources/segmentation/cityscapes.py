@@ -108,10 +108,13 @@ class Gta5(_LabelIds):
 def _official_splits(path: Path) -> dict[str, str]:
     if not path.exists():
         return {}
+    from concurrent.futures import ProcessPoolExecutor
+
     from scipy.io import loadmat
 
     try:
-        lists = loadmat(path)
+        with ProcessPoolExecutor(1) as pool:  # some damage ends scipy's process
+            lists = pool.submit(loadmat, path).result()
         return {str(int(frame)): split for split in ("train", "val", "test") for frame in lists[f"{split}Ids"].flat}
-    except Exception:  # scipy passes on whatever a damaged file makes its parser raise
+    except Exception:  # and other damage raises anything
         raise InputError(f"{path}: expected GTA5's lists trainIds, valIds and testIds.") from None

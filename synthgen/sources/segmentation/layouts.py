@@ -8,7 +8,7 @@ from pathlib import Path
 
 from synthgen.errors import InputError
 from synthgen.files import IMAGE_SUFFIXES, files_under
-from synthgen.sources.layout import split_named, subfolder, subfolders
+from synthgen.sources.layout import split_named, subfolders
 from synthgen.sources.legend import Colour, Legend
 
 Named = Sequence[tuple[str, str]]  # (key, file). An image and its masks share a key, which is <split>/<name>.
@@ -37,7 +37,7 @@ def descend(root: Path, path: str) -> str | None:
     """The folder's path as it is spelt under `root`, in any letter case."""
     found = ""
     for step in path.split("/"):
-        if (name := subfolder(root / found, [step])) is None:
+        if (name := subfolders(root / found).get(step.lower())) is None:
             return None
         found = posixpath.join(found, name)
     return found

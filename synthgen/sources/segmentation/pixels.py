@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgen.errors import InputError
-from synthgen.images import MAX_PIXELS, opened, turned_like
+from synthgen.image_headers import MAX_PIXELS
+from synthgen.images import opened, plain_pixels, turned_like
 from synthgen.sample import IGNORE, Pixels
 from synthgen.sources.label_files import read_bytes
 from synthgen.sources.legend import Legend
@@ -28,8 +29,8 @@ class MaskFile(NamedTuple):
 
 def read_mask_file(path: Path, content: bytes | None = None) -> MaskFile:
     content = read_bytes(path) if content is None else content
-    values, colours = _deep_colours(content), None
-    if values is None:
+    values, colours = plain_pixels(content, greys_too=True), None
+    if values is None and (values := _deep_colours(content)) is None:
         with opened(path, content) as image:
             if image.format == "PNG" and content[24:26] in _DEEP_COLOUR:
                 raise ValueError("it is damaged")
@@ -124,7 +125,7 @@ class MaskReader:
         return self._by_id[np.clip(values.astype(np.int64), -1, 1 << 16)]
 
     def _of_colours(self, colours: Codes) -> Codes:
-        places = np.searchsorted(self._colours, codes := packed(colours))
+        places = np.searchsorted(self._colours[:-1], codes := packed(colours))
         return np.where(self._colours[places] == codes, self._by_colour[places], np.int16(_UNKNOWN))
 
     def _fault(self, file: MaskFile) -> str:
