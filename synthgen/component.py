@@ -82,6 +82,8 @@ class StreamOptions(Options):
 class Credited(Options):
     """Of a stream that reads someone's pictures."""
 
+    is_earlier_dataset: ClassVar[bool] = False  # synthgen may have built them, and then they have credits of their own
+
     licence: Name | None = None
     """The pictures' licence, such as CC-BY-4.0, for the dataset's card."""
     credit: Name | None = None

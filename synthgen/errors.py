@@ -16,12 +16,12 @@ class InputError(SynthgenError):
     exit_code = 2
 
 
-def nearest(name: object, valid: Iterable[str]) -> str:
-    """A sentence that points from a wrong name to the valid one that was probably meant."""
+def nearest(name: object, valid: Iterable[str], otherwise: str = "") -> str:
+    """A sentence that points from a wrong name to the valid one that was probably meant, or else lists them."""
     by_folded = {choice.casefold(): choice for choice in valid}
     if close := get_close_matches(str(name).casefold(), by_folded, n=1):
         return f"Did you mean '{by_folded[close[0]]}'?"
-    if not by_folded:
-        return "None is declared."
+    if otherwise or not by_folded:
+        return otherwise or "None is declared."
     choices = list(by_folded.values())
     return f"Choose from: {', '.join(choices[:12])}{', ...' if len(choices) > 12 else '.'}"

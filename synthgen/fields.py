@@ -60,8 +60,8 @@ def existing_path(value: object, info: ValidationInfo) -> Path:
         raise ValueError(f"{path!s:.300}: {error.strerror}.") from None
     if missing.is_symlink():
         raise ValueError(f"{missing} links to {missing.readlink()}, which does not exist.")
-    hint = "Use forward slashes." if "\\" in missing.name else nearest(missing.name, siblings) if siblings else ""
-    raise ValueError(f"{missing} does not exist. {hint}".strip())
+    hint = "Use forward slashes." if "\\" in missing.name else nearest(missing.name, siblings, "Check the path.")
+    raise ValueError(f"{missing} does not exist. {hint}")
 
 
 def existing_folder(value: object, info: ValidationInfo) -> Path:

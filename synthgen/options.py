@@ -1,10 +1,15 @@
 """The base of every typed block in a recipe, and its validation into located mistakes."""
 
+import ast
+import inspect
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationError
 
 from synthgen.errors import nearest
 
@@ -21,13 +26,32 @@ class Mistake:
 
 class Options(BaseModel):
     model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-        use_attribute_docstrings=True,
-        defer_build=True,
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
     )
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        """With its options' docstrings. pydantic would read them at import, which is a tenth of a command's start."""
+        properties = handler.resolve_ref_schema(schema := handler(core_schema))["properties"]
+        for base in reversed(cls.__mro__[: cls.__mro__.index(Options)]):
+            for name, docstring in _attribute_docstrings(base).items():
+                if field := cls.model_fields.get(name):
+                    properties[field.alias or name]["description"] = docstring
+        return schema
+
+
+@cache
+def _attribute_docstrings(kind: type) -> dict[str, str]:
+    try:
+        body = ast.parse(textwrap.dedent(inspect.getsource(kind))).body[0].body  # type: ignore[attr-defined]
+    except OSError:  # a class that was made at run time
+        return {}
+    found = {}
+    for pair in pairwise(body):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(docstring))):
+                found[name] = inspect.cleandoc(docstring)
+    return found
 
 
 Model = TypeVar("Model", bound=BaseModel)

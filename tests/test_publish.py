@@ -74,7 +74,8 @@ def test_dvc_commit_does_not_make_a_stale_build_current(refused):
     from synthgen.store.project import Project
 
     edit("r.yaml", "copies: 1", "copies: 2")
-    Project(Path.cwd()).commit("fit@pets", "build@pets")
+    with Project(Path.cwd()).opened() as repo:
+        repo.commit(force=True)
     assert "not those of this recipe" in refused()
 
 

@@ -47,7 +47,7 @@ def stopped(build, monkeypatch):
 
         def failing(path, records):
             if next(calls):
-                write_shard(path, [next(records)])
+                write_shard(path, [next(iter(records))])
                 raise error
             return write_shard(path, records)
 
@@ -107,7 +107,7 @@ def test_work_is_kept_only_if_nothing_has_changed(build, stopped, snapshot, monk
     if change == "source":
         Image.new("RGB", (16, 16)).save("photos/cat/0.png")
     elif change == "library":
-        monkeypatch.setattr("synthgen.build.run.library_versions", lambda: {"numpy": "9"})
+        monkeypatch.setattr("synthgen.build.writing.library_versions", lambda: {"numpy": "9"})
     elif change != "recipe":
         for path in Path("out", STAGING).glob("*/*.tar" if change == "shard" else "*/*.receipt"):
             path.write_bytes(path.read_bytes()[:-1] + b"x")

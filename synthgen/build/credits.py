@@ -7,7 +7,6 @@ from functools import cache
 from synthgen import __version__
 from synthgen.component import Credited
 from synthgen.recipe.model import Recipe
-from synthgen.sources.shards import WebDataset
 from synthgen.store.index import Credit, read_index
 
 # Those that decide pixels, or which samples are drawn.
@@ -31,8 +30,9 @@ def credits_of(recipe: Recipe) -> dict[str, Credit]:
         if not isinstance(options, Credited):
             continue
         earlier = None
-        if isinstance(options, WebDataset):
-            earlier = read_index(options.path if options.path.is_dir() else options.path.parent)
+        if options.is_earlier_dataset:
+            path = recipe.source(name).path
+            earlier = read_index(path if path.is_dir() else path.parent)
         inherited = {f"{name}/{source}": credit for source, credit in (earlier.credits if earlier else {}).items()}
         if any(terms := options.terms()) or not inherited:
             found[name] = Credit(*terms)

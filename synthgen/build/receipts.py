@@ -1,7 +1,6 @@
 """What a finished shard holds. Its receipt, written last, lets a later run keep the shard."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -45,15 +44,6 @@ def kept_receipt(shard_file: Path) -> Receipt | None:
         return Receipt(shard, tally, is_kept=True) if checksum(shard_file) == shard.sha256 else None
     except (FileNotFoundError, ValueError, KeyError):
         return None
-
-
-def unchanged_notes(receipts: Iterable[Receipt]) -> list[str]:
-    sizes, reasons = Counter[str](), Counter[tuple[str, str]]()
-    for receipt in receipts:
-        split = receipt.shard.split
-        sizes[split] += receipt.shard.count
-        reasons.update({(split, why): count for why, count in receipt.tally.unchanged.items()})
-    return [f"{count:,} of {sizes[split]:,} {split} samples: {why}" for (split, why), count in reasons.items()]
 
 
 def _path(shard_file: Path) -> Path:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from synthgen.build.split.leaks import refuse_leaks
@@ -35,7 +36,7 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
         def fitted(key: str, fit: Fit) -> Path:
             # A plugin's upgrade can change a model, or what it learns from, and no stream's digest would show it.
             plugins = recipe.plugins(upstream(recipe.streams, [name]))
-            return models.get(model_name, digest(key, plugins) if plugins else key, fit)
+            return models.get(model_name, digest(key, plugins) if plugins else key, partial(_fit, fit))
 
         training = {feeder: train.get(feeder, stream) for feeder, stream in inputs.items()}
         return Context(name, recipe.seed, recipe.classes, inputs, device, progress, fitted, training)
@@ -68,3 +69,10 @@ def open_splits(recipe: Recipe, models: ModelCache, device: str, progress: Progr
             by_split[split][name] = made[key]
     merged = {name: stream for view in (*by_split.values(), train) for name, stream in view.items()}
     return Opened(sources, division, by_split, {name: merged[name] for name in recipe.streams}, notes, skipped)
+
+
+def _fit(fit: Fit, folder: Path) -> None:
+    from synthgen.build.executor import keep_freed_memory
+
+    keep_freed_memory()
+    fit(folder)

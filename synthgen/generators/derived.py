@@ -38,10 +38,6 @@ class Derived(StreamOptions):
         return self.received.get(self.source, frozenset())
 
     @property
-    def _given(self) -> frozenset[str]:
-        return self.given
-
-    @property
     def adds(self) -> frozenset[str]:
         return frozenset()
 

@@ -45,7 +45,8 @@ class Streams:
         self.declared: dict[str, Declared] = {}
         for section in SECTIONS:
             for name, raw in draft.section(section).items():
-                self._declare((section, name), raw)
+                if kind := self._kind((section, name), raw):
+                    self.declared[name] = self._declare((section, name), kind, raw)
         self._feeders = {name: self._feeders_of(name) for name in self.declared}
         # A stream has more feeders than any of its inputs, so it is read after them, and knows their labels.
         for name in sorted(self.declared, key=lambda name: len(self._feeders[name])):
@@ -60,25 +61,29 @@ class Streams:
             self._draft.refuse(at, f"no source or generator is named '{name}'. {nearest(name, self._names)}")
         return stream if (stream := self.declared.get(name)) and not stream.off_by else None
 
-    def _declare(self, at: tuple[str, str], raw: Any) -> None:
-        draft, (section, name) = self._draft, at
+    def _kind(self, at: tuple[str, str], raw: Any) -> type[StreamOptions] | None:
+        refuse, (section, name) = self._draft.refuse, at
         picker, kinds = SECTIONS[section]
         if self._names.setdefault(name, section) != section:
-            return draft.refuse(at, "a source has this name too. Rename one of them.")
-        if not isinstance(raw, dict) or picker not in raw:
-            return draft.refuse(at, f"needs a '{picker}', one of: {', '.join(kinds.names())}.")
-        try:
-            kind = kinds.get(str(raw[picker]))
-        except InputError as error:
-            return draft.refuse((*at, picker), str(error))
-        if kind is None:
-            advice = f"If another package provides this {picker}, install it."
-            return draft.refuse((*at, picker), f"unknown {picker}. {nearest(raw[picker], kinds.names())} {advice}")
+            refuse(at, "a source has this name too. Rename one of them.")
+        elif not isinstance(raw, dict) or picker not in raw:
+            refuse(at, f"needs a '{picker}', one of: {', '.join(kinds.names())}.")
+        else:
+            try:
+                return kinds[str(raw[picker])]
+            except KeyError:
+                hint = nearest(raw[picker], kinds.names())
+                refuse((*at, picker), f"unknown {picker}. {hint} If another package provides it, install that.")
+            except InputError as error:
+                refuse((*at, picker), str(error))
+        return None
+
+    def _declare(self, at: tuple[str, str], kind: type[StreamOptions], raw: dict[str, Any]) -> Declared:
+        draft, picker = self._draft, SECTIONS[at[0]][0]
         unset = {key: draft.unset[*at, key] for key in raw if (*at, key) in draft.unset}
         own = {key: raw[key] for key in raw if key != picker and (key not in unset or _keeps_null(kind, key))}
         off_by = {unset[kind.essential]} if kind.essential in unset else set()
-        self.declared[name] = Declared(at, kind, own, {} if off_by else kind.named_inputs(own), off_by)
-        return None
+        return Declared(at, kind, own, {} if off_by else kind.named_inputs(own), off_by)
 
     def _feeders_of(self, name: str) -> set[str]:
         found, waiting = set[str](), [name]

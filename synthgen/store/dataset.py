@@ -6,10 +6,11 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import orjson
 
@@ -49,6 +50,8 @@ def find_dataset(dataset: str | os.PathLike[str]) -> tuple[Path, Index]:
         advice = f"Run `synthgen build {folder.name}`, or in a fresh clone `dvc pull`."
         if folder.name and (trial := Path(".synthgen/trials", folder.name)).is_dir():
             advice = f"Its trial is in {trial}."
+        else:
+            advice = nearest(folder.name, (path.name for path in Path("stores/datasets").glob("*/")), advice)
         raise InputError(f"{folder}: no such dataset. {advice}")
     if (folder / INDEX).exists():
         raise InputError(f"{folder / INDEX}: damaged, or not written by synthgen. {_RESTORE}")
@@ -90,7 +93,7 @@ class StoredSplit:
             for number, shard in enumerate(self.shards):
                 checks += [pool.submit(following.verify) for following in self.shards[number + 1 : number + 2]]
                 checks[number].result()
-                yield from map(shard.read, range(shard.entry.count))
+                yield from shard.records()
 
 
 class ShardFile:
@@ -115,20 +118,14 @@ class ShardFile:
 
     def read(self, number: int) -> Record:
         start, end = self._starts[number : number + 2]
-        with self.path.open("rb", buffering=0) as file:
-            # A new build replaces shards under the same names, with other samples at these offsets.
-            if (modified := os.fstat(file.fileno()).st_mtime_ns) != self._modified:
-                if checksum(self.path) != self.entry.sha256:
-                    raise InputError(f"{self.path}: this shard changed while it was being read. Open it again.")
-                self._modified = modified
+        with self._opened(buffering=0) as file:
             file.seek(start)
-            blocks = file.read(end - start)
-        key, members, offset = b"", {}, 0
-        while offset < len(blocks):
-            key, extension, size = _header(blocks[offset : offset + _BLOCK])
-            members[extension.decode()] = blocks[offset + _BLOCK : offset + _BLOCK + size]
-            offset += _span(size)
-        return Record(self.path, key.decode(), members)
+            return self._record(file.read(end - start))
+
+    def records(self) -> Iterator[Record]:
+        with self._opened(buffering=1 << 18) as file:
+            for start, end in pairwise(self._starts):
+                yield self._record(file.read(end - start))
 
     def only(self, wanted: bytes) -> Iterator[Record]:
         """Each record with just this member."""
@@ -136,6 +133,24 @@ class ShardFile:
             for _, key, extension, size in _headers(file):
                 if extension == wanted:
                     yield Record(self.path, key.decode(), {wanted.decode(): file.read(size)})
+
+    @contextmanager
+    def _opened(self, buffering: int) -> Iterator[IO[bytes]]:
+        with self.path.open("rb", buffering=buffering) as file:
+            # A new build replaces shards under the same names, with other samples at these offsets.
+            if (modified := os.fstat(file.fileno()).st_mtime_ns) != self._modified:
+                if checksum(self.path) != self.entry.sha256:
+                    raise InputError(f"{self.path}: this shard changed while it was being read. Open it again.")
+                self._modified = modified
+            yield file
+
+    def _record(self, blocks: bytes) -> Record:
+        key, members, offset = b"", {}, 0
+        while offset < len(blocks):
+            key, extension, size = _header(blocks[offset : offset + _BLOCK])
+            members[extension.decode(errors="replace")] = blocks[offset + _BLOCK : offset + _BLOCK + size]
+            offset += _span(size)
+        return Record(self.path, key.decode(errors="replace"), members)
 
     def _scan(self) -> "array[int]":
         """Where each sample starts, and where the last one ends."""

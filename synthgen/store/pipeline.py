@@ -1,6 +1,7 @@
 """One dvc.yaml: the stages fit and build that synthgen keeps there, among the user's own."""
 
 import shlex
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,26 +24,7 @@ class Pipeline:
     def __init__(self, path: Path, to_root: str = "", text: str | None = None) -> None:
         self.path, self._to_root = path, to_root
         self._text = text or (read_text(path) if path.exists() else _NOTE)
-        self.recipes = self._read_recipes()
-
-    def _read_recipes(self) -> Recipes:
-        document = parse_yaml(self._text, str(self.path))
-        document.refuse_mistakes()
-        at: tuple[str, ...] = ()
-        try:
-            stages = (document.data or {}).get("stages") or {}
-            for key in ("fit", "build"):
-                at = ("stages", key)
-                if key in stages and f"synthgen {key} " not in str(stages[key].get("do", {}).get("cmd")):
-                    document.mistakes.append(Mistake(at, "synthgen needs this stage name. Rename yours."))
-            document.refuse_mistakes()
-            items = stages["build"]["foreach"] if "build" in stages else {}
-            return {
-                name: list(dict.fromkeys(map(str, [item["recipe"], *item["deps"]]))) for name, item in items.items()
-            }
-        except (AttributeError, KeyError, TypeError):
-            line = document.lines.get(at, 1)
-            raise InputError(f"{self.path}:{line}: synthgen cannot read these stages. Restore them from git.") from None
+        self.recipes = _recipes_in(self._text, str(path))
 
     def save(self, recipes: Recipes) -> None:
         """Make these the file's recipes. An unchanged file is not written."""
@@ -61,15 +43,13 @@ class Pipeline:
 
     def _text_with(self, recipes: Recipes) -> str:
         tree = editable(self._text) or editable(f"{self._text}\nstages:")
-        before = dumped(tree)
         stages = tree["stages"] = tree.get("stages") or {}
-        for key, stage in self._stages(recipes).items():
-            _merge(stages, key, stage)
+        changes = [_merge(stages, key, stage) for key, stage in self._stages(recipes).items()]
         # Not a stage's params: DVC cannot hash those if they hold a date, or keys such as {14: stop, "*": null}.
         gone, kept = ([self._to_root + paths[0] for paths in group.values()] for group in (self.recipes, recipes))
         params = [path for path in tree.get("params") or () if path in kept or path not in gone]
-        _merge(tree, "params", params + [path for path in kept if path not in params])
-        return self._text if (text := dumped(tree)) == before else text
+        changes.append(_merge(tree, "params", params + [path for path in kept if path not in params]))
+        return dumped(tree) if any(changes) else self._text
 
     def _stages(self, recipes: Recipes) -> dict[str, Any]:
         # Only `foreach` gives stages names with an @, and its stages all have equally many deps: pad with the recipe.
@@ -97,12 +77,32 @@ class Pipeline:
         return {"fit": stage("fit", [], [{models: {**_PERSIST}}]), "build": stage("build", [models], kept)}
 
 
-def _merge(tree: Any, key: str, value: Any) -> None:
-    """Replace only what differs: the user's comments hang on the nodes before them."""
+@lru_cache(4)  # a command asks several times, and YAML is slow to read
+def _recipes_in(text: str, origin: str) -> Recipes:
+    document = parse_yaml(text, origin)
+    document.refuse_mistakes()
+    at: tuple[str, ...] = ()
+    try:
+        stages = (document.data or {}).get("stages") or {}
+        for key in ("fit", "build"):
+            at = ("stages", key)
+            if key in stages and f"synthgen {key} " not in str(stages[key].get("do", {}).get("cmd")):
+                document.mistakes.append(Mistake(at, "synthgen needs this stage name. Rename yours."))
+        document.refuse_mistakes()
+        items = stages["build"]["foreach"] if "build" in stages else {}
+        return {name: list(dict.fromkeys(map(str, [item["recipe"], *item["deps"]]))) for name, item in items.items()}
+    except (AttributeError, KeyError, TypeError):
+        line = document.lines.get(at, 1)
+        raise InputError(f"{origin}:{line}: synthgen cannot read these stages. Restore them from git.") from None
+
+
+def _merge(tree: Any, key: str, value: Any) -> bool:
+    """Replace only what differs, as the user's comments hang on the nodes before them. Says whether anything did."""
     if key != "foreach" and isinstance(value, dict) and isinstance(tree.get(key), dict):
-        for name, child in value.items():
-            _merge(tree[key], name, child)
-    elif key == "cmd" and str(tree.get(key)).endswith(value.partition(" ")[2]):
-        pass  # another way to find synthgen: changing it would make every recipe's stages stale
-    elif tree.get(key) != value:
-        tree[key] = value
+        changes = [_merge(tree[key], name, child) for name, child in value.items()]
+        return any(changes)
+    # A command may find synthgen in another way: changing that would make every recipe's stages stale.
+    if tree.get(key) == value or (key == "cmd" and str(tree.get(key)).endswith(value.partition(" ")[2])):
+        return False
+    tree[key] = value
+    return True

@@ -1,5 +1,6 @@
 """A project's folders, and its DVC repository."""
 
+import logging
 import os
 import re
 import shlex
@@ -89,7 +90,7 @@ class Project:
         pipeline = self.pipeline_of(name)
         return self.root / pipeline.recipes[name][0] if pipeline else None
 
-    def register(self, name: str, recipe: Path, inputs: Sequence[Path]) -> None:
+    def register(self, name: str, recipe: Path, inputs: Sequence[Path]) -> Pipeline:
         """Give the recipe its stages fit@name and build@name."""
         paths = [self.recipe_file(recipe), *map(self.relative, inputs)]
         with self._lock():
@@ -109,15 +110,7 @@ class Project:
             launcher = ignored(self.scratch("bin")) / "synthgen"
             replace_text(launcher, f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m synthgen "$@"\n')
             launcher.chmod(0o755)
-
-    def commit(self, *stages: str) -> None:
-        """Record these stages' outputs in dvc.lock and the cache, as `dvc repro` would have."""
-        with self.opened() as repo:
-            files = {name: pipeline.path for pipeline in self._pipelines() for name in pipeline.recipes}
-            for stage in stages:
-                target = f"{files[stage.partition('@')[2]]}:{stage}"
-                if repo.status([target]):
-                    repo.commit(target, force=True)
+        return home
 
     @contextmanager
     def opened(self) -> Iterator[Any]:
@@ -160,8 +153,6 @@ class MissingPackage(SynthgenError):
 @contextmanager
 def _dvc_errors() -> Iterator[None]:
     os.environ["DVC_NO_ANALYTICS"] = "1"
-    import logging
-
     from dvc.exceptions import DvcException
 
     logging.getLogger("dvc").setLevel(logging.ERROR)

@@ -1,5 +1,6 @@
 """A recipe's two stages in an open DVC repository: whether they are current, and their data on the remote."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,26 @@ _ADD_REMOTE = "dvc remote add --default team FOLDER_OR_URL"
 
 
 class Stages:
-    def __init__(self, repo: Any, pipeline: Path, name: str) -> None:
+    def __init__(self, repo: Any, pipeline: Path, name: str, kinds: Sequence[str] = ("fit", "build")) -> None:
         self._repo = repo
-        self.names = [f"fit@{name}", f"build@{name}"]
+        self.names = [f"{kind}@{name}" for kind in kinds]
         self._targets = [f"{pipeline}:{stage}" for stage in self.names]
+
+    def commit(self, has_changed: bool) -> None:
+        """Record their outputs in dvc.lock and the cache, as `dvc repro` would have.
+
+        Every look at a stage walks all its input files. `Repo.commit` would add one for the run cache, which never
+        takes a stage whose outputs persist.
+        """
+        from dvc.repo import lock_repo
+
+        with lock_repo(self._repo):
+            stale = [stage for stage in self._stages() if has_changed or stage.status()]
+            for stage in stale:
+                stage.save(run_cache=False)
+                stage.commit()
+            if stale:
+                stale[0].dvcfile.dump_stages(stale, update_pipeline=False)
 
     def changes(self) -> list[str]:
         """What differs from dvc.lock, as `dvc status` words it."""

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from synthgen.errors import InputError, SynthgenError
 from synthgen.files import replace_text
-from synthgen.store.card import card
 from synthgen.store.folder import STAGING, exclusive, ignored, refuse_file
 from synthgen.store.index import CARD, INDEX, Index, read_index, shards_in
 from synthgen.store.swap import move_in, moved_in
@@ -68,8 +67,8 @@ class Staging:
                 with suppress(OSError):
                     self.folder.rmdir()
 
-    def publish(self, draft: Path, index: Index) -> None:
-        replace_text(draft / CARD, card(index))
+    def publish(self, draft: Path, index: Index, card: str) -> None:
+        replace_text(draft / CARD, card)
         # The index marks the draft as complete: from here on, the next run finishes an interrupted move.
         replace_text(draft / INDEX, index.model_dump_json(indent=2) + "\n")
         self._move_in(draft)

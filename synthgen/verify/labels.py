@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 import orjson
 
-from synthgen.sample import IGNORE, Objects, Sample
+from synthgen.sample import Objects, Sample
 from synthgen.store.dataset import Record
 from synthgen.store.further import CODECS
-from synthgen.store.members import further_in
+from synthgen.store.objects import objects_from
 from synthgen.store.pixels import decode_ids, decode_image
-from synthgen.store.shard import objects_from
 
 _SLACK = 0.01  # pixels, for boxes that were scaled in float32
 
 
-def checked_sample(record: Record, classes: Sequence[str]) -> Sample:
-    """With its whole JSON as provenance. Raises a ValueError that says what is wrong."""
+def checked_sample(
+    record: Record, classes: Sequence[str], further: Mapping[str, Sequence[str]]
+) -> tuple[Sample, set[int]]:
+    """With its whole JSON as provenance, and the classes that it shows. Raises a ValueError that says what is wrong."""
     members = record.members
     facts = orjson.loads(members["json"])
     if not isinstance(facts, dict) or not isinstance(facts.get("stream"), str):
@@ -40,18 +41,18 @@ def checked_sample(record: Record, classes: Sequence[str]) -> Sample:
         sample.mask = mask = fitting("mask.png", decode_ids(members["mask.png"]))
         if mask.dtype != np.uint8:
             raise ValueError("mask.png should have 8 bits a pixel")
-        if (unknown := mask[(mask >= len(classes)) & (mask != IGNORE)]).size:
-            raise ValueError(f"mask.png holds {unknown[0]}, which is no class id")
     if "boxes" in facts:
         sample.objects = _objects(facts, size, len(classes))
     if "instances.png" in members:
         highest = fitting("instances.png", decode_ids(members["instances.png"])).max()
         if highest > len(facts.get("boxes", ())):
             raise ValueError(f"instances.png marks box {highest}, which its JSON lacks")
-    for further, names in further_in(members).items():
-        if isinstance(value := CODECS[further].decode(*(members[name] for name in names)), np.ndarray):
+    for label_name, names in further.items():
+        if isinstance(value := CODECS[label_name].decode(*(members[name] for name in names)), np.ndarray):
             fitting(names[0], value, value.shape[2:])
-    return sample
+    if (highest := max(shown := sample.shown(), default=-1)) >= len(classes):  # the other labels have been checked
+        raise ValueError(f"mask.png holds {highest}, which is no class id")
+    return sample, shown
 
 
 def _objects(facts: Mapping[str, Any], size: tuple[int, ...], classes: int) -> Objects:

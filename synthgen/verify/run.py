@@ -14,9 +14,9 @@ from synthgen.component import Advance, Progress
 from synthgen.errors import InputError
 from synthgen.files import checksum
 from synthgen.recipe.model import side_of
-from synthgen.sample import Sample
 from synthgen.store.dataset import Record, ShardFile
 from synthgen.store.index import CARD, INDEX, Index, Shard, shards_in
+from synthgen.store.members import further_in
 from synthgen.verify.labels import checked_sample
 from synthgen.verify.leaks import leaks, marks, photo_sources
 from synthgen.verify.problem import Problem, Verdict
@@ -42,19 +42,19 @@ class _Check:
             advance(shard.count)
             return found
         sources, previous = photo_sources(self.index.recipe), ""
+        further = further_in(members := self.index.splits[shard.split].members)
         with (self.marks / shard.file if self.marks else Path(os.devnull)).open("wb") as marked:
-            for number in range(shard.count):
-                key = None
+            for record in opened.records():
                 try:
-                    key = (record := opened.read(number)).key
-                    sample = self._sample(record, shard.split, previous)
+                    _check_place(record, shard.split, previous, members)
+                    sample, shown = checked_sample(record, self.index.classes, further)
                 except (ValueError, cv2.error) as error:
-                    found.verdict.add([Problem("sample", shard.file, key, f"{str(error).strip()}.")])
+                    found.verdict.add([Problem("sample", shard.file, record.key, f"{str(error).strip()}.")])
                 else:
                     found.streams[str(sample.provenance["stream"])] += 1
-                    found.classes.update(self.index.classes[label] for label in sample.shown())
+                    found.classes.update(self.index.classes[label] for label in shown)
                     marked.writelines(marks(record, sample, sources) if self.marks else ())
-                previous = key or previous
+                previous = record.key
                 advance(1)
         found.verdict.samples = shard.count
         return found
@@ -73,13 +73,12 @@ class _Check:
                 "count", shard.file, None, f"it does not hold the {shard.count:,} samples that {INDEX} says."
             )
 
-    def _sample(self, record: Record, split: str, previous_key: str) -> Sample:
-        if not record.key.startswith(f"{split}-") or record.key <= previous_key:
-            raise ValueError("its key is repeated, out of order, or another split's")
-        members = self.index.splits[split].members
-        if set(record.members) != {*members, "json", record.image_format}:
-            raise ValueError(f"it has the members {', '.join(record.members)}, and its split {', '.join(members)}")
-        return checked_sample(record, self.index.classes)
+
+def _check_place(record: Record, split: str, previous_key: str, members: Sequence[str]) -> None:
+    if not record.key.startswith(f"{split}-") or record.key <= previous_key:
+        raise ValueError("its key is repeated, out of order, or another split's")
+    if record.members.keys() != {*members, "json", record.image_format}:
+        raise ValueError(f"it has the members {', '.join(record.members)}, and its split {', '.join(members)}")
 
 
 def verify(folder: Path, index: Index, workers: int, progress: Progress) -> Verdict:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from synthgen.component import Advance, Progress
-from synthgen.sources.stream import FileStream
+from synthgen.sample import Stream
 
 if TYPE_CHECKING:
     from synthgen.sources.likeness import Looks
@@ -23,29 +23,32 @@ class Looker:
     workers: int
     progress: Progress
 
-    def look_at(self, streams: Sequence[FileStream], title: str) -> tuple["Looks", Shown]:
-        """Of all their images, in order."""
+    def look_at(self, streams: Sequence[Stream], title: str) -> tuple["Looks", Shown]:
+        """Of all their images, in order. There must be at least one."""
         from synthgen.build.executor import run_tasks
 
-        images = [(number, index) for number, stream in enumerate(streams) for index in range(len(stream.files))]
-        chunks = [images[start : start + _CHUNK] for start in range(0, len(images), _CHUNK)]
-        workers = self.workers if len(images) >= _FEWEST_FOR_WORKERS else 1
-        with self.progress(title, len(images)) as advance:
+        sizes = [stream.size or 0 for stream in streams]
+        chunks = [
+            (number, range(size)[start : start + _CHUNK])
+            for number, size in enumerate(sizes)
+            for start in range(0, size, _CHUNK)
+        ]
+        workers = self.workers if sum(sizes) >= _FEWEST_FOR_WORKERS else 1
+        with self.progress(title, sum(sizes)) as advance:
             found = run_tasks(_Decoding(streams), chunks, workers, advance)
         return np.concatenate([looks for looks, _ in found]), [classes for _, shown in found for classes in shown]
 
 
 @dataclass(frozen=True)
 class _Decoding:
-    streams: Sequence[FileStream]
+    streams: Sequence[Stream]
 
-    def run(self, images: Sequence[tuple[int, int]], advance: Advance) -> tuple["Looks", Shown]:
+    def run(self, chunk: tuple[int, range], advance: Advance) -> tuple["Looks", Shown]:
         from synthgen.sources.likeness import looks_of
 
-        looks, shown = [], []
-        for number, index in images:
-            sample = (stream := self.streams[number]).read(index)
+        stream, looks, shown = self.streams[chunk[0]], [], []
+        for sample in stream.take(chunk[1]):
             looks.append(looks_of([sample.image]))
             shown.append(tuple(stream.classes[label] for label in sorted(sample.shown())))
-        advance(len(images))
+        advance(len(shown))
         return np.concatenate(looks), shown

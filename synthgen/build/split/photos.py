@@ -8,7 +8,6 @@ from pathlib import Path
 from synthgen.build.split.deal import Link
 from synthgen.sources.base import SourceOptions
 from synthgen.sources.likeness import Looks, is_retake
-from synthgen.sources.shards import WebDataset
 from synthgen.sources.stream import FileStream
 from synthgen.store.assignments import CHECKSUM_LENGTH
 
@@ -45,7 +44,7 @@ class Photo:
     @property
     def lasting_group(self) -> str | None:
         """Rebuilding a dataset gives its samples other keys and pixels. Only the photo that they were made of lasts."""
-        return self.group if self.is_dealt and isinstance(self.options, WebDataset) else None
+        return self.group if self.is_dealt and self.options.is_earlier_dataset else None
 
 
 def links_by(keys: Iterable[Hashable], photos: Sequence[Photo]) -> list[Link]:
