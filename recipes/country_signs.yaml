@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=recipe.schema.json
-# Any country's signs, from artwork, photos or both, each as <class>/<file> folders. Artwork may also be <class>.<suffix>.
+# Any country's signs, from artwork, photos or both, as <class>/<file> folders. Artwork may also be one file a class.
 #   synthgen build recipes/country_signs.yaml --set artwork=PATH --set photos=PATH --save
 name: country_signs
 seed: 0

@@ -172,6 +172,9 @@ def test_bad_artwork_is_named(render, write):
         error = render(code=2)
         assert "bad.svg" in error and cause in error
     Path("artwork/third/bad.svg").unlink()
+    Path("artwork/third/link.png").symlink_to("nowhere")
+    assert "link.png: No such file" in render(code=2)
+    Path("artwork/third/link.png").unlink()
     write("artwork/third/sign.eps", "%!PS")
     assert "sign.eps: 'third' has no artwork that synthgen reads" in render(code=2)
     save("artwork/third/copy.png", bar_sign("down"))

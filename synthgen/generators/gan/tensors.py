@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from safetensors.torch import save
 from torch import Tensor
 
+from synthgen.files import appearing_whole
 from synthgen.learning.tensors import seeded
 from synthgen.sample import Pixels
 
@@ -39,4 +40,5 @@ def as_pixels(images: Tensor) -> Pixels:
 
 def save_tensors(path: Path, tensors: dict[str, Tensor]) -> None:
     # safetensors' own writer would report a full disk as something other than an OSError.
-    path.write_bytes(save({key: value.detach().cpu().contiguous() for key, value in tensors.items()}))
+    with appearing_whole(path) as draft:
+        draft.write_bytes(save({key: value.detach().cpu().contiguous() for key, value in tensors.items()}))

@@ -95,9 +95,7 @@ class Trainer:
         for name, optimizer in self.optimizers.items():
             for index, state in optimizer.state_dict()["state"].items():
                 tensors |= {f"{name}/{index}/{key}": value for key, value in state.items()}
-        draft = path.with_name(f".{path.name}")
-        save_tensors(draft, tensors | {"losses": torch.tensor(self.losses)})
-        draft.replace(path)
+        save_tensors(path, tensors | {"losses": torch.tensor(self.losses)})
 
     def _resume(self, path: Path) -> None:
         try:

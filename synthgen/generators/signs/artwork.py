@@ -10,14 +10,16 @@ import resvg_py
 from PIL import Image
 
 from synthgen.component import Flips
-from synthgen.errors import InputError, nearest
-from synthgen.files import checksum, files_under, suffix, visible
+from synthgen.errors import InputError
+from synthgen.files import IMAGE_SUFFIXES, files_under, suffix, visible
 from synthgen.generators.signs.options import PDF_ADVICE
 from synthgen.generators.signs.plate import Plate, squared
-from synthgen.images import IMAGE_SUFFIXES, read_image
+from synthgen.images import read_image
 from synthgen.options import validate
 from synthgen.sample import Pixels
 from synthgen.seeds import digest
+from synthgen.sources.bad_files import file_checksum
+from synthgen.sources.base import mapped_classes
 from synthgen.sources.folders import class_folders
 from synthgen.yaml_file import read_yaml
 
@@ -41,7 +43,7 @@ class Artwork:
                 raise InputError(f"{others[0].path}: '{own}' has no artwork that synthgen reads. Add an SVG or PNG.")
         if not self.files:
             raise InputError(f"{root}: no artwork for any of the recipe's classes.")
-        checksums = {file: checksum(root / file) for files in self.files.values() for file in files}
+        checksums = {file: file_checksum(root, file) for files in self.files.values() for file in files}
         self.digest = digest(checksums, self.files) if class_map else digest(checksums)
 
     def flips(self, photographed: Sequence[str] = ()) -> Flips:
@@ -68,16 +70,6 @@ class Artwork:
                         "Remove one, or give both one name with class_map."
                     )
         return plates
-
-
-def mapped_classes(
-    class_map: Mapping[str, str | None], names: Sequence[str], owner: Path
-) -> tuple[tuple[str, ...], list[int | None]]:
-    for name in class_map.keys() - {*names, "*"}:
-        raise InputError(f"{owner}: class_map names '{name}', which is not a class here. {nearest(name, names)}")
-    mapped = [class_map.get(name, class_map.get("*", name)) for name in names]
-    ids = {name: index for index, name in enumerate(dict.fromkeys(name for name in mapped if name is not None))}
-    return tuple(ids), [None if name is None else ids[name] for name in mapped]
 
 
 def _drawings(root: Path) -> dict[str, list[str]]:
