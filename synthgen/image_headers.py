@@ -1,4 +1,4 @@
-"""Which image files are plain: upright, opaque, and 8-bit RGB or grey. Those need no Pillow, which is slow to open."""
+"""Which image files are plain: upright, opaque, and RGB or grey. Those need no Pillow, which is slow to open them."""
 
 import re
 import struct
@@ -12,7 +12,7 @@ PIXEL_DATA, _PLAIN_FRAMES, _EXIF = 0xDA, (0xC0, 0xC1, 0xC2), 0xE1  # a JPEG's ma
 _TURNED_IN_XMP = re.compile(rb'tiff:Orientation(="|>)[^1]')
 _UPRIGHT = (3, 1, 1)  # an EXIF entry's type, count and value
 _PNG_START = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
-_PNG_CHANNELS = {b"\x08\x00": 1, b"\x08\x02": 3}  # by bit depth and colour type
+_PNG_CHANNELS = {0: 1, 2: 3}  # by colour type
 _ODD_CHUNK = re.compile(rb"IHDR|eXIf|tRNS|acTL|(tE|zT|iT)Xt(exif|Raw profile type|XML:com.adobe.xmp)")
 _PPM_START = re.compile(rb"P6\s+(\d{1,9})\s+(\d{1,9})\s+255\s")
 
@@ -22,6 +22,7 @@ class Header(NamedTuple):
     width: int
     height: int
     channels: int
+    bits: int = 8  # or 16, in a PNG
 
 
 def plain_header(content: bytes) -> Header | None:
@@ -41,8 +42,9 @@ def _png(png: bytes) -> Header | None:
         if _ODD_CHUNK.match(png, start + 4):
             return None
         start += length + 12
-    width, height, layout = struct.unpack_from(">II2s", png, len(_PNG_START))
-    return Header("png", width, height, _PNG_CHANNELS.get(layout, 0))
+    width, height, bits, colour_type, is_interlaced = struct.unpack_from(">IIBB2x?", png, len(_PNG_START))
+    header = Header("png", width, height, _PNG_CHANNELS.get(colour_type, 0), bits)
+    return header if bits in (8, 16) and not is_interlaced else None
 
 
 def _ppm(ppm: bytes) -> Header | None:

@@ -12,7 +12,6 @@ from kornia_rs import io as decoders
 from numpy.typing import NDArray
 
 from synthgen.errors import InputError
-from synthgen.files import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from synthgen.image_headers import MAX_PIXELS, ORIENTATION, plain_header
 from synthgen.sample import Pixels
 
@@ -41,16 +40,20 @@ def read_image(path: Path | str, mode: str = "RGB", content: bytes | None = None
         return np.asarray(image if image.mode == mode else image.convert(mode))
 
 
-def plain_pixels(content: bytes, greys_too: bool = False) -> Pixels | None:
-    """What Pillow would give, up to five times as fast. None for a file that is unusual or damaged in any way."""
-    if not (header := plain_header(content)) or not (greys_too or header.channels == 3):
+def plain_pixels(content: bytes, as_stored: bool = False) -> NDArray[Any] | None:
+    """What Pillow would give, up to five times as fast. None for a file that is unusual or damaged in any way.
+
+    Only of 8-bit RGB, unless grey and 16 bits are wanted `as_stored` too.
+    """
+    if not (header := plain_header(content)) or not (as_stored or (header.channels, header.bits) == (3, 8)):
         return None
     size, mode = (header.height, header.width), "rgb" if header.channels == 3 else "mono"
     try:
         if header.image_format == "jpg":
             pixels = decoders.decode_image_jpegturbo(content, mode)
         elif header.image_format == "png":
-            pixels = decoders.decode_image_png_u8(content, size, mode)
+            decode = decoders.decode_image_png_u8 if header.bits == 8 else decoders.decode_image_png_u16
+            pixels = decode(content, size, mode)
         else:
             pixels = np.frombuffer(content, np.uint8)[-3 * header.height * header.width :]
     except Exception:  # kornia-rs raises nothing narrower

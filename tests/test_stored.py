@@ -48,15 +48,16 @@ def test_only_an_upright_jpeg_is_copied(place, orientation):
         ("JPEG", "L", {}),
         ("PNG", "RGB", {}),
         ("PNG", "L", {}),
+        ("PNG", "I;16", {}),
         ("PPM", "RGB", {}),
     ],
 )
 def test_plain_pixels_are_pillow_s_even_after_damage(kind, mode, options):
     Image.fromarray(picture(0, (37, 51))).convert(mode).save(file := io.BytesIO(), kind, **options)
     rng, whole = np.random.default_rng(0), file.getvalue()
-    assert plain_pixels(whole, greys_too=True) is not None and plain_pixels(whole[:-20], greys_too=True) is None
+    assert plain_pixels(whole, as_stored=True) is not None and plain_pixels(whole[:-20], as_stored=True) is None
     for content in (whole, *(whole[:at] + rng.bytes(1) + whole[at + 1 :] for at in rng.integers(len(whole), size=200))):
-        if (pixels := plain_pixels(content, greys_too=True)) is not None:
+        if (pixels := plain_pixels(content, as_stored=True)) is not None:
             with opened("", content) as image:
                 assert np.array_equal(pixels, image)
 

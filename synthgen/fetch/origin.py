@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Va
 
 from synthgen.fields import Name, Written, existing_folder, existing_path
 from synthgen.options import Options
-from synthgen.wording import without_secrets as without_secrets
+from synthgen.wording import without_secrets
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 _ANY_URL = r"[A-Za-z][\w+.-]+://.*"

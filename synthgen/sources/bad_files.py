@@ -6,8 +6,7 @@ from pathlib import Path
 
 from synthgen.errors import InputError
 from synthgen.files import checksum
-from synthgen.wording import first_few as first_few
-from synthgen.wording import some as some
+from synthgen.wording import first_few
 
 
 class BadFiles:

@@ -11,16 +11,14 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
-from synthgen.component import Context, Credited, Flips, Progress, StreamOptions
-from synthgen.component import silent as silent
+from synthgen.component import Context, Credited, Flips, Progress, StreamOptions, silent
 from synthgen.errors import InputError, nearest
 from synthgen.fetch.cache import fetch
 from synthgen.fetch.origin import Place
 from synthgen.fields import Name, by_name, existing_path
 from synthgen.sample import IGNORE
 from synthgen.sources.bad_files import BadFiles
-from synthgen.sources.stream import FileStream as FileStream
-from synthgen.sources.stream import Subset as Subset
+from synthgen.sources.stream import FileStream, Subset
 from synthgen.wording import first_few
 
 ONLY_BOXES = "only its boxes are read."  # starts a note

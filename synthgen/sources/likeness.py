@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgen.sample import Floats, Pixels
-from synthgen.sources.layout import drive_of as drive_of
 from synthgen.sources.neighbours import Indices, nearest_pairs
 
 Looks = NDArray[np.void]  # about 1 kB an image

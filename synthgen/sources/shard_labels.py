@@ -13,7 +13,7 @@ from synthgen.sources.boxed import FARTHEST
 from synthgen.sources.shard_files import CLASS_FIELDS, CLASS_MEMBERS, Member
 from synthgen.store.further import CODECS
 from synthgen.store.members import FURTHER, further_in
-from synthgen.store.shard import objects_from
+from synthgen.store.objects import objects_from
 
 
 def further_members(members: Mapping[str, Member], labels: frozenset[str], where: Path) -> dict[str, list[Member]]:
@@ -48,8 +48,7 @@ def class_label(members: Mapping[str, Member], facts: Mapping[str, Any], where: 
 
 def stored_objects(facts: Mapping[str, Any], where: Path) -> Objects:
     try:
-        with np.errstate(over="ignore"):  # what overflows is not finite
-            objects = objects_from(facts)
+        objects = objects_from(facts)
         is_plain = all(type(label) is int for label in facts["labels"]) and np.isfinite(objects.boxes).all()
         columns = {name: [_like(ATTRIBUTES[name].unknown, v) for v in vs] for name, vs in objects.attributes.items()}
     except (KeyError, TypeError, ValueError, OverflowError):

@@ -43,7 +43,7 @@ def _checked(path: Path | str, content: bytes | None, for_shards_of: str | None)
                 return None
             file.seek(0)
             content = file.read()
-        if not for_shards_of and content.endswith(end) and (header := plain_header(content)):
+        if not for_shards_of and content.endswith(end) and (header := plain_header(content)) and header.bits == 8:
             return Stored(content, image_format, _blank(header.width, header.height))
         if name == "PNG" and (pixels := plain_pixels(content)) is not None:
             return Stored(content, image_format, _blank(*pixels.shape[1::-1]))

@@ -6,6 +6,7 @@ import json
 import re
 import tarfile
 import zipfile
+import zlib
 from contextlib import suppress
 from pathlib import PurePosixPath
 
@@ -155,7 +156,18 @@ def picture(pixels, kind="PNG", mode=None, **options):
     return file.getvalue()
 
 
+def _with_checksums(png):
+    """A decoder that checks them would otherwise refuse every edit unread."""
+    png, start = bytearray(png), 8
+    while (end := start + 8 + int.from_bytes(png[start : start + 4])) + 4 <= len(png):
+        png[end : end + 4], start = zlib.crc32(png[start + 4 : end]).to_bytes(4), end + 4
+    return bytes(png)
+
+
 def _image(content, choose):
+    if not choose(3):
+        content = _bytes(content, choose)
+        return _with_checksums(content) if content.startswith(b"\x89PNG") else content
     image = Image.open(io.BytesIO(content))
     pixels, kind = np.array(image), image.format
     match choose(6):

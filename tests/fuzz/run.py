@@ -1,6 +1,7 @@
 """Fuzz synthgen's parsers with atheris: python tests/fuzz/run.py [TARGET ...] [--seconds N]
 
-Prints each kind of fault once, keeps the files that showed it, and exits with 1 if there was any.
+Prints each kind of fault once, keeps the files that showed it, and exits with 1 if there was any. If the process
+crashes, they are in the folder in/ of the newest synthgen-fuzz-* in the temporary folder.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from pathlib import Path
 import atheris
 
 _PATIENCE = 3  # CPU-seconds, for files of at most a few hundred kilobytes
-_MEMORY = 1 << 30  # beyond what the imports have taken
+_MEMORY = 3 << 30  # beyond what the imports have taken. An image at the limit of pixels needs half of it.
 _EDIT_BYTES, _MOST_EDITS = 20, 4
 
 
@@ -58,7 +59,7 @@ class Fuzzer:
         signal.setitimer(signal.ITIMER_PROF, _PATIENCE)
         try:
             attempt(use, data[1] % 4)
-        except (Exception, Hang) as error:
+        except BaseException as error:  # such as a panic in Rust
             signal.setitimer(signal.ITIMER_PROF, 0)
             self._report(name, data[1] % 4, error)
         signal.setitimer(signal.ITIMER_PROF, 0)

@@ -118,6 +118,7 @@ SOURCES = {
         ("gta5", {}, photos("images/00001.png") | _GTA5),
         ("images", {"depth": "in/depth"}, {**photos("a.jpg"), "depth/a.npy": npy(8, 12)}),
     ],
+    "images": [("images", {}, photos(name)) for name in ("a.jpg", "a.png", "a.ppm")],
     "coco": [
         ("coco", {}, {**photos("a.jpg"), "a.json": _SHAPES}),
         ("coco", _BOTH, {**photos("train/a.jpg"), "annotations/instances_train.json": _SHAPES}),

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from synthgen.errors import InputError
 from synthgen.sources.label_files import lines_of
-from synthgen.sources.label_files import rows_of as rows_of
 from synthgen.sources.layout import plain, split_of
 
 _KIND_FOLDER = re.compile(

@@ -29,7 +29,7 @@ class MaskFile(NamedTuple):
 
 def read_mask_file(path: Path, content: bytes | None = None) -> MaskFile:
     content = read_bytes(path) if content is None else content
-    values, colours = plain_pixels(content, greys_too=True), None
+    values, colours = plain_pixels(content, as_stored=True), None
     if values is None and (values := _deep_colours(content)) is None:
         with opened(path, content) as image:
             if image.format == "PNG" and content[24:26] in _DEEP_COLOUR:
@@ -48,7 +48,7 @@ def read_mask_file(path: Path, content: bytes | None = None) -> MaskFile:
 
 
 def _deep_colours(content: bytes) -> Codes | None:
-    """Those of a sound PNG with 16 bits a channel, of which Pillow would keep only the high bytes."""
+    """Those of a sound 16-bit PNG that is not plain, such as one with alpha. Pillow keeps only the high bytes."""
     is_deep = content.startswith(b"\x89PNG") and content[24:26] in _DEEP_COLOUR
     if not is_deep or int.from_bytes(content[16:20]) * int.from_bytes(content[20:24]) > MAX_PIXELS:
         return None
