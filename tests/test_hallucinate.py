@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from synthgen.generators.discover.options import weights_key
+from synthgen.fields import weights_key
 from synthgen.generators.hallucinate.transfer import Frame, tone_curves
 from synthgen.sample import Objects, Sample
 
@@ -129,7 +129,7 @@ def test_workers_do_not_change_the_bytes(cli, footage, snapshot):
 
 
 def test_a_plain_target_is_discovered_and_also_serves_a_test_split(cli, footage, write, read_samples):
-    text = RECIPE.replace("target: conditions", "target: footage, domains: 3, only: [0]").replace(
+    text = RECIPE.replace("target: conditions", "target: footage, domains: 3, only: 0").replace(
         ", read:", ", split: {train: 0.6, test: 0.4}, read:"
     )
     write("r.yaml", text.replace("unlabelled: [{from: conditions}]", "test: [{from: restyled}]"))

@@ -13,12 +13,17 @@ from place_fixtures import (
     SIGN,
     SLOPE,
     box_of,
+    figure,
     original,
     write_boxed_streets,
     write_streets,
 )
 
+from synthgen.generators.place.cutout import cut_out
 from synthgen.generators.place.regions import Box
+from synthgen.generators.place.scene import Scene
+from synthgen.generators.streets import Role, role_table
+from synthgen.sample import Objects, Sample
 
 REAL_SIGN = [56, 20, 68, 32]
 
@@ -100,3 +105,35 @@ def test_people_are_cut_out_and_placed_from_boxes_and_pixels_alone(cli, write, r
         assert box.height == pytest.approx(SLOPE * (box.bottom - HORIZON), rel=0.25)
         change = sample["png"].astype(int) - np.asarray(Image.open(f"streets/{sample['json']['source']}"))
         assert (change[box.at].any(axis=2)).mean() > 0.7
+
+
+@pytest.mark.parametrize("enlarged", [1, 3])
+def test_a_person_cut_from_a_box_keeps_a_head_that_has_a_colour_of_the_background(enlarged):
+    shape = figure(100, 130, 100).repeat(enlarged, 0).repeat(enlarged, 1)
+    box = Box.around(shape)
+    image = np.random.default_rng(0).integers(195, 205, (*shape.shape, 3), np.uint8)
+    image[shape] = image[:, : box.left - 3] = 110
+    shape[: box.top + box.height * 3 // 20] = False
+    image[shape] = 20
+    sample = Sample(image, objects=Objects(np.array([box], np.float32), np.array([0])))
+    scene = Scene(sample, role_table([Role.PERSON]), [])
+    assert cut_out(scene, scene.regions[0]).height == pytest.approx(box.height, rel=0.03)
+
+
+def test_nobody_stands_above_the_traffic_of_a_frame_whose_horizon_is_lower(cli, write, read_samples):
+    write_boxed_streets("streets", ["car", "person"], lambda _, found: [(1, box_of(found == n)) for n in (2, 3)])
+    write("streets/labels/0.txt", "0 0.9 0.8 0.1 0.1\n")
+    write(
+        "r.yaml",
+        """
+        name: r
+        sources: {streets: {format: yolo, path: streets}}
+        generators: {crowded: {type: place, from: streets, count: 1}}
+        splits: {train: [{from: crowded, copies: 20}]}
+        """,
+    )
+    cli("build", "r.yaml", "--out", "out")
+    feet = {True: [], False: []}
+    for facts in (sample["json"] for sample in read_samples("out")):
+        feet[facts["source"] == "images/0.png"] += [insert["foot"][1] for insert in facts["inserts"]]
+    assert min(feet[False]) < 120 <= min(feet[True])

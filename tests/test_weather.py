@@ -21,6 +21,11 @@ from street_fixtures import (
     street_mask,
 )
 
+from synthgen.build.streams import open_splits
+from synthgen.component import silent
+from synthgen.recipe.load import load_recipe
+from synthgen.store.models import ModelCache
+
 
 def weather(kind, severity, **options):
     return {"type": "weather", "kinds": [kind], "severity": severity, **options}
@@ -127,3 +132,21 @@ def test_mistakes_are_explained(cli):
     assert "less than or equal to 5" in cli("check", chain(weather("fog", 6)), code=2).err
     failed = cli("build", chain(weather("fog", 1, ground=["raod"])), "--out", "out", code=2)
     assert "ground: there is no class 'raod'. Did you mean 'road'?" in failed.err
+
+
+def test_a_large_frame_has_the_same_noise_at_night_all_the_way_down(cli, read_samples):
+    Path("photos").mkdir()
+    Image.new("RGB", (900, 700), (200, 200, 200)).save("photos/0.png")
+    (sample,) = built(cli, read_samples, weather("night", 3), source={"format": "images", "path": "photos"})
+    steps = np.diff(sample["png"].astype(float), axis=1)
+    assert steps.std(axis=(1, 2)) / 2**0.5 == pytest.approx(3, abs=0.4)
+    assert len(np.unique(steps[:, :20].reshape(700, -1), axis=0)) == 700
+
+
+def test_copies_that_share_a_frames_distances_equal_those_that_do_not(here):
+    make_streets(count=1)
+    recipe = load_recipe(Path(chain({"type": "weather", "every": True})))
+    stream = open_splits(recipe, ModelCache(Path("models"), None, False), "cpu", silent).streams["g0"]
+    for index, shared in enumerate(list(stream.take(range(15)))):
+        (alone,) = stream.take([index])
+        assert np.array_equal(shared.image, alone.image) and np.array_equal(shared.mask, alone.mask)

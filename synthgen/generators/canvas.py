@@ -33,13 +33,6 @@ def averaged(image: NDArray[Any], shape: Shape) -> NDArray[Any]:
     return stretched(image, shape)
 
 
-def relit(image: Pixels | Floats, gain: Floats, offset: Floats) -> Pixels:
-    """`image * gain + offset`, where those two are smaller than the image."""
-    lit = cv2.resize(gain, image.shape[1::-1])
-    lit *= image
-    return cv2.add(lit, stretched(offset, image.shape), dtype=cv2.CV_8U)
-
-
 def tinted(field: Floats, colour: ArrayLike) -> Pixels:
     return cv2.merge([cv2.convertScaleAbs(field, alpha=level) for level in np.asarray(colour, float).tolist()])
 

@@ -13,7 +13,7 @@ from synthgen.fields import Name
 from synthgen.generators.base import merged_symmetry
 from synthgen.sample import Pixels, Sample, Stream
 from synthgen.seeds import digest
-from synthgen.sources.base import FileStream
+from synthgen.sources.stream import FileStream
 
 VERSION = 1
 

@@ -36,8 +36,11 @@ class Clustering:
 
 
 @threadpool_limits.wrap(1)  # type: ignore[untyped-decorator]
-def cluster(styles: Floats, count: int | None, seed: int) -> Clustering:
-    """k-means on the styles' directions, since thin fog and thick fog differ from the average in the same way."""
+def cluster(styles: Floats, count: int | None, seed: int, compares: bool) -> Clustering:
+    """k-means on the styles' directions, since thin fog and thick fog differ from the average in the same way.
+
+    With a `count`, other counts are tried only if it `compares` them.
+    """
     rng = rng_for(seed, "domains")
     styles, state = styles[rng.permutation(len(styles))[:_MOST_CLUSTERED]], int(rng.integers(2**31))
     live = styles.std(0) > _DEAD
@@ -48,7 +51,8 @@ def cluster(styles: Floats, count: int | None, seed: int) -> Clustering:
         return Clustering({}, live, None, np.zeros(1, np.int64))
     steps = [StandardScaler(), Normalizer()]
     points = make_pipeline(*steps).fit_transform(styles[:, live].astype(np.float64))
-    counts = sorted({number for number in _CANDIDATES if number < distinct} | ({count} if count else set()))
+    others = {number for number in _CANDIDATES if number < distinct and (compares or not count)}
+    counts = sorted(others | ({count} if count else set()))
     fits = {number: KMeans(number, n_init=10, random_state=state).fit(points) for number in counts}
     silhouettes = {
         number: float(silhouette_score(points, fit.labels_, sample_size=_MOST_COMPARED, random_state=state))

@@ -6,8 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from synthgen.component import Context
-from synthgen.fields import Weights, weights_files, weights_paths
-from synthgen.files import checksum
+from synthgen.fields import Weights, weights_paths
 from synthgen.generators.derived import Derived
 from synthgen.sample import Stream
 
@@ -34,10 +33,3 @@ class Discover(Derived):
         from synthgen.generators.discover.stream import Discovered
 
         return Discovered(self, context)
-
-
-def weights_key(weights: str | Path) -> object:
-    """What stands for the weights in a model's key, without downloading them."""
-    if isinstance(weights, str):
-        return weights
-    return [checksum(path) for path in weights_files(weights)]

@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import orjson
-
 from synthgen.component import Context
 from synthgen.errors import InputError
-from synthgen.generators.discover.options import Discover, weights_key
+from synthgen.fields import weights_key
+from synthgen.files import read_json, replace_json
+from synthgen.generators.discover.options import Discover
 from synthgen.sample import Sample, Stream
 from synthgen.seeds import digest
 
@@ -25,10 +25,10 @@ def discover(learnt: Stream, sorted_: Stream, count: int | None, features: str |
 
     styles = measure_styles(learnt, features, context.device, context.progress)
     try:
-        clustering = cluster(styles, count, context.seed)
+        clustering = cluster(styles, count, context.seed, compares=False)
     except InputError as error:
         raise InputError(f"generators.{context.name}.domains: {error}") from None
-    if sorted_ is not learnt:
+    if sorted_.digest != learnt.digest:
         styles = measure_styles(sorted_, features, context.device, context.progress)
     return clustering.assign(styles).tolist()
 
@@ -40,11 +40,11 @@ class Discovered(Stream):
 
         def fit(folder: Path) -> None:
             domains = discover(learnt, self.source, options.domains, options.features, context)
-            (folder / _DOMAINS).write_bytes(orjson.dumps({"type": "discover", "domains": domains}))
+            replace_json(folder / _DOMAINS, {"type": "discover", "domains": domains})
 
         inputs = (learnt.digest, self.source.digest, weights_key(options.features))
         model = context.fitted(digest("discover", VERSION, options.domains, inputs, context.seed), fit)
-        self.domains: list[int] = orjson.loads((model / _DOMAINS).read_bytes())["domains"]
+        self.domains: list[int] = read_json(model / _DOMAINS)["domains"]
         self.digest = digest(self.source.digest, self.domains)
 
     def take(self, indices: Iterable[int]) -> Iterator[Sample]:

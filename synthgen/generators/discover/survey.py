@@ -52,7 +52,7 @@ def survey(
     from synthgen.generators.discover.styles import measure_styles
 
     styles = measure_styles(footage, features or FEATURES, device, progress)
-    clustering = cluster(styles, count, seed)
+    clustering = cluster(styles, count, seed, compares=True)
     ids = clustering.assign(styles)
     out.mkdir(parents=True, exist_ok=True)
     csv.writer(table := io.StringIO(), lineterminator="\n").writerows(

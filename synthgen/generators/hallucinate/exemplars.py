@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import orjson
 from safetensors.numpy import load_file, save_file
 
+from synthgen.files import read_json, replace_json
 from synthgen.generators.hallucinate.look import Look
 
 _DESCRIPTION, _LOOKS = "model.json", "looks.safetensors"
@@ -23,13 +23,12 @@ Exemplars = dict[int, list[Exemplar]]  # by domain
 
 def save_exemplars(folder: Path, exemplars: Exemplars, steps: int) -> None:
     names = {str(domain): [exemplar.name for exemplar in members] for domain, members in exemplars.items()}
-    description = {"type": "hallucinate", "steps": steps, "exemplars": names}
-    (folder / _DESCRIPTION).write_bytes(orjson.dumps(description, option=orjson.OPT_INDENT_2))
+    replace_json(folder / _DESCRIPTION, {"type": "hallucinate", "steps": steps, "exemplars": names})
     looks = [exemplar.look.numbers() for members in exemplars.values() for exemplar in members]
     save_file({"looks": np.stack(looks)}, folder / _LOOKS)
 
 
 def load_exemplars(folder: Path) -> Exemplars:
     looks = map(Look.from_numbers, load_file(folder / _LOOKS)["looks"])
-    names = orjson.loads((folder / _DESCRIPTION).read_bytes())["exemplars"]
+    names = read_json(folder / _DESCRIPTION)["exemplars"]
     return {int(domain): [Exemplar(name, next(looks)) for name in members] for domain, members in names.items()}

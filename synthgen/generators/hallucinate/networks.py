@@ -1,5 +1,6 @@
 """The translation network, and the critics that train it."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, leaky_relu
 
-from synthgen.generators.canvas import relit
+from synthgen.generators.canvas import stretched
 from synthgen.generators.gan.tensors import as_tensor
 from synthgen.generators.hallucinate.look import LOOK_NUMBERS, Look, shrunk
 from synthgen.generators.hallucinate.transfer import Frame
@@ -18,6 +19,7 @@ from synthgen.sample import Pixels
 
 WEIGHTS = "weights.safetensors"
 _WIDTH = 32
+_DISTINCT_ROWS = 192
 _MOST_LOG_GAIN, _MOST_LOG_TINT, _MOST_LOG_CONTRAST, _MOST_HAZE = 0.5, 0.1, 0.4, 0.25
 _LEAST_CONTRAST = 0.75  # that all of those together leave, however the fit goes
 
@@ -52,9 +54,19 @@ class Correction(NamedTuple):
         gain, haze = (interpolate(coarse, ground.shape[2:], mode="bilinear") for coarse in (self.gain, self.haze))
         return ground.clamp(min=1e-3) ** self.contrast * gain + haze
 
-    def of_image(self, ground: Pixels) -> Pixels:
-        gain, haze = (255 * coarse[0].permute(1, 2, 0).contiguous().cpu().numpy() for coarse in (self.gain, self.haze))
-        return relit(cv2.LUT(ground, np.linspace(0, 1, 256, dtype=np.float32) ** self.contrast.item()), gain, haze)
+    def apply_to(self, ground: Pixels) -> None:
+        """The maps are so smooth that a large frame's rows can share them."""
+        step = max(1, len(ground) // _DISTINCT_ROWS)
+        shape = math.ceil(len(ground) / step), ground.shape[1]
+        gain, haze = (
+            stretched(255 * coarse[0].permute(1, 2, 0).contiguous().cpu().numpy(), shape)
+            for coarse in (self.gain, self.haze)
+        )
+        curve = np.linspace(0, 1, 256, dtype=np.float32) ** self.contrast.item()
+        for rows in (ground[first::step] for first in range(step)):
+            lit = cv2.LUT(rows, curve)
+            lit *= gain[: len(rows)]
+            cv2.add(lit, haze[: len(rows)], rows, dtype=cv2.CV_8U)
 
 
 class Translator(nn.Module):
@@ -99,9 +111,9 @@ class FittedTranslator:
         self._network.to(device).eval()
 
     @torch.inference_mode()
-    def __call__(self, ground: Pixels, frame: Frame, look: Look, domain: int) -> Pixels:
+    def correct(self, ground: Pixels, frame: Frame, look: Look, domain: int) -> None:
         correction, _ = self._network(Scenes.of([frame.shrunk], [shrunk(ground)], [look], [domain], self._device))
-        return correction.of_image(ground)
+        correction.apply_to(ground)
 
 
 class Critics(nn.Module):

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from synthgen.component import Context
+from synthgen.fields import weights_key
 from synthgen.files import checksums_in
 from synthgen.generators.derived import DerivedStream
-from synthgen.generators.discover.options import weights_key
 from synthgen.generators.hallucinate.exemplars import load_exemplars
 from synthgen.generators.hallucinate.fit import fit
 from synthgen.generators.hallucinate.options import Hallucinate
@@ -22,14 +22,14 @@ from synthgen.seeds import digest
 if TYPE_CHECKING:
     from synthgen.generators.hallucinate.networks import FittedTranslator
 
-VERSION = 2
+FIT_VERSION, VERSION = 2, 3
 
 
 class Hallucinated(DerivedStream):
     def __init__(self, options: Hallucinate, context: Context) -> None:
         inputs = [context.training[name].digest for name in (options.source, options.target)]
         settings = options.domains, options.only, options.training_steps, weights_key(options.features)
-        key = digest("hallucinate", VERSION, inputs, settings, context.seed)
+        key = digest("hallucinate", FIT_VERSION, inputs, settings, context.seed)
         self._model = context.fitted(key, partial(fit, options, context))
         self._domains = list(load_exemplars(self._model).items())
         super().__init__(options, context, VERSION, checksums_in(self._model), variants=len(self._domains))
@@ -47,7 +47,7 @@ class Hallucinated(DerivedStream):
         exemplar = exemplars[rng.integers(len(exemplars))]
         image = toned_ground(frame, exemplar.look)
         if self._is_trained:
-            image = self._translator(image, frame, exemplar.look, variant)
+            self._translator.correct(image, frame, exemplar.look, variant)
         paint_sky(image, frame, exemplar.look, rng)
         image = through_camera(image, frame.look, exemplar.look, rng)
         return dataclasses.replace(sample, image=image, provenance={"domain": domain, "exemplar": exemplar.name})

@@ -1,20 +1,22 @@
 """An object lifted out of its picture."""
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from synthgen.generators.canvas import Flags
+from synthgen.generators.canvas import Flags, stretched
 from synthgen.generators.place.optics import Optics, light_on
 from synthgen.generators.place.regions import Box, Region
-from synthgen.generators.place.scene import Scene
+from synthgen.generators.place.scene import Scene, is_one_person
 from synthgen.generators.streets import Role
 from synthgen.sample import Floats, Pixels
 
 BODY, SUPPORT = 1, 2  # a support is a rider's bicycle or a sign's pole
 MARGIN = 2  # around the labelled pixels, for the soft edge
 TALLEST = 320
+_TALLEST_GRABBED = 160  # GrabCut is slow, and little better for more pixels
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,14 @@ def cut_out(scene: Scene, region: Region) -> Cutout | None:
     whole = scene.mount_of(region, joined=True) or region
     window = whole.box.grown(MARGIN + 2 + whole.box.height // 10) & scene.frame
     image = scene.sample.image[window.at]
-    inside = _grabbed(image, region.box.within(window)) if region.pixels is None else whole.over(window)
+    role = scene.table[region.label]
+    inside = (
+        _grabbed(image, region.box.within(window), role == Role.PERSON) if region.pixels is None else whole.over(window)
+    )
     if inside is None:
         return None
     parts = np.where(inside & ~region.over(window), SUPPORT, inside).astype(np.uint8)
-    light = light_on(scene.sample.image, whole.box, scene.table[region.label] != Role.SIGN)
+    light = light_on(scene.sample.image, whole.box, role != Role.SIGN)
     origin = f"{scene.sample.provenance.get('source', '')}#{','.join(map(str, whole.box))}"
     return Cutout(_matted(image, inside), parts, origin, tuple(light.tolist()), scene.optics).trimmed()
 
@@ -80,10 +85,20 @@ def _matted(image: Pixels, inside: Flags) -> Pixels:
     return np.dstack([front + own * (colours - front), 255 * alpha]).round().clip(0, 255).astype(np.uint8)
 
 
-def _grabbed(image: Pixels, box: Box) -> Flags | None:
+def _grabbed(image: Pixels, box: Box, is_person: bool) -> Flags | None:
     marks = np.full(image.shape[:2], cv2.GC_BGD, np.uint8)
     marks[box.at] = cv2.GC_PR_FGD
+    if is_person:  # or most lose their head, which has other colours than their clothes
+        spine = np.s_[box.height // 25 : box.height // 2, int(0.47 * box.width) : int(0.53 * box.width) + 1]
+        marks[box.at][spine] = cv2.GC_FGD
+    shape = tuple(math.ceil(side * min(1, _TALLEST_GRABBED / box.height)) for side in marks.shape)
+    found = stretched(marks, shape, cv2.INTER_NEAREST_EXACT).copy()
     cv2.setRNGSeed(0)
-    cv2.grabCut(np.ascontiguousarray(image), marks, None, None, None, 3, cv2.GC_INIT_WITH_MASK)
-    inside = marks == cv2.GC_PR_FGD
-    return inside if Box.around(inside).area > 0.75 * box.area and inside.sum() > 0.3 * box.area else None
+    cv2.grabCut(
+        np.ascontiguousarray(stretched(image, shape, cv2.INTER_AREA)), found, None, None, None, 2, cv2.GC_INIT_WITH_MASK
+    )
+    is_object = (found == cv2.GC_FGD) | (found == cv2.GC_PR_FGD)
+    inside = (stretched(is_object.astype(np.float32), marks.shape) > 0.5) & (marks != cv2.GC_BGD)
+    own = inside[box.at]
+    is_whole = not is_person or (own.any(axis=1).mean() >= 0.96 and is_one_person(Region(0, box, own)))
+    return inside if is_whole and Box.around(own).area > 0.75 * box.area and own.mean() > 0.3 else None

@@ -68,7 +68,10 @@ class Director:
             top, sizes = self.layout.ground_top, where.sizes
             people = [spot for spot in self._whole_people if target.role in PEOPLE and sizes.explains(spot, top, 1.6)]
             rise = sizes.rise(people, top)
-            self._maps[key] = where.chances(self.layout, rise, self._shortest, tallest).cumsum(), rise
+            chances = where.chances(self.layout, rise, self._shortest, tallest)
+            if target.stands:
+                chances[: math.ceil(ROWS * self.scene.highest_ground / self.scene.frame.height)] = 0
+            self._maps[key] = chances.cumsum(), rise
         return self._maps[key]
 
     def _position(

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import orjson
 from safetensors.numpy import load_file, save_file
 
 from synthgen.contact_sheet import contact_sheet
+from synthgen.files import read_json, replace_json
 from synthgen.generators.place.cutout import Cutout
 from synthgen.generators.place.optics import Optics
 from synthgen.generators.place.where import Sizes, Where
@@ -38,14 +38,14 @@ class Model:
             "left_out": self.left_out,
             "cutouts": [(shelf, cutout.origin, cutout.light, list(cutout.optics)) for shelf, cutout in cutouts],
         }
-        (folder / _FACTS).write_bytes(orjson.dumps(facts))
+        replace_json(folder / _FACTS, facts)
         layers = {str(number): np.dstack([one.pixels, one.parts]) for number, (_, one) in enumerate(cutouts)}
         save_file(layers, folder / _CUTOUTS)
         contact_sheet([cutout.pixels for _, cutout in cutouts], (64, 96), 24).save(folder / SHEET, compress_level=1)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        facts, layers = orjson.loads((folder / _FACTS).read_bytes()), load_file(folder / _CUTOUTS)
+        facts, layers = read_json(folder / _FACTS), load_file(folder / _CUTOUTS)
         shelves: dict[str, list[Cutout]] = {}
         for number, (shelf, origin, light, optics) in enumerate(facts["cutouts"]):
             layer = layers[str(number)]

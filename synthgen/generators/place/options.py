@@ -77,12 +77,12 @@ class Place(Derived):
 
     @property
     def adds(self) -> frozenset[str]:
-        return frozenset({"objects", "instances"} if self.boxes and "objects" not in self._given else ())
+        return frozenset({"objects", "instances"} if self.boxes and "objects" not in self.given else ())
 
     def refusal(self) -> str | None:
-        if not self._given & {"mask", "objects"}:
+        if not self.given & {"mask", "objects"}:
             return f"place learns from masks or boxes, and '{self.source}' has neither."
-        if stale := sorted(self._given & _UNCHANGEABLE):
+        if stale := sorted(self.given & _UNCHANGEABLE):
             return f"the inserts would be missing from the {' and '.join(stale)} of '{self.source}'. Place first."
         return None
 

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgen.generators.place.cutout import BODY, SUPPORT, Cutout, spread
+from synthgen.generators.place.cutout import BODY, MARGIN, SUPPORT, Cutout, spread
 from synthgen.generators.place.optics import RESAMPLING_BLUR
 from synthgen.generators.place.regions import Box, frame_box
-from synthgen.sample import Floats
+from synthgen.sample import Floats, Pixels
 
 _GARMENTS = ((0.16, 0.53), (0.53, 0.94))  # from the top of the head, as shares of the height
 _HIP, _SHOULDER = 0.53, 0.2
@@ -84,17 +84,27 @@ class _Sketch:
         middle = float(np.average(np.arange(len(weights)), weights=weights))
         before = np.array([(middle, rows[0]), (middle + 1, rows[0]), (middle, rows[1])], np.float32)
         after = np.array([ends[0], np.add(ends[0], (_FINE, 0)), ends[1]], np.float32)
-        kept = np.zeros_like(layer)
-        band = slice(max(0, round(min(rows)) - 1), round(max(rows)) + 2)
-        kept[band] = layer[band]
-        (left, top), (right, bottom) = ends.min(axis=0).astype(int), ends.max(axis=0).astype(int)
-        window = Box(left, top, right, bottom).grown(_FINE * (layer.shape[1] + 4)) & frame_box(self.parts)
-        matrix = cv2.getAffineTransform(before, after) - [[0, 0, window.left], [0, 0, window.top]]
-        moved = cv2.warpAffine(kept, matrix, (window.width, window.height))
-        if (box := Box.around(cv2.extractChannel(moved, 3) > 0, window.left, window.top)).area:
-            moved = moved[box.within(window).at]
+        band = frame_box(layer)._replace(top=max(0, round(min(rows)) - 1), bottom=round(max(rows)) + 2)
+        own = Box.around(layer[band.at][..., 3] > 0, 0, band.top)
+        matrix = cv2.getAffineTransform(before - np.array(own[:2], np.float32), after)
+        corners = np.array([(x, y, 1) for x in (-1, own.width) for y in (-1, own.height)]) @ matrix.T
+        box = Box(*map(int, corners.min(axis=0)), *map(int, corners.max(axis=0))).grown(1) & frame_box(self.parts)
+        if own.area and box.area:
+            moved = cv2.warpAffine(layer[own.at], matrix - [[0, 0, box.left], [0, 0, box.top]], (box.width, box.height))
             self.paint[box.at] = moved + self.paint[box.at] * cv2.merge([1 - moved[..., 3]] * 4)
             self.parts[box.at][moved[..., 3] > 0.4] = BODY
+
+    def reduced(self) -> tuple[Pixels, Pixels]:
+        """As a cut-out's pixels and parts."""
+        parts = self.parts[_FINE // 2 :: _FINE, _FINE // 2 :: _FINE]
+        drawn = Box.around(parts > 0).grown(4 * MARGIN) & frame_box(parts)
+        fine = self.paint[Box(*(_FINE * side for side in drawn)).at]
+        small = cv2.resize(fine, (drawn.width, drawn.height), interpolation=cv2.INTER_AREA)
+        colours, alpha = small[..., :3], small[..., 3:].clip(0, 1)
+        colours = colours + (1 - alpha) * spread(colours / (alpha + 1e-6), alpha[..., 0], 1)
+        pixels = np.zeros((*parts.shape, 4), np.uint8)
+        pixels[drawn.at] = np.dstack([colours, 255 * alpha]).round().clip(0, 255)
+        return pixels, parts
 
 
 def on_bicycle(person: Cutout, rng: np.random.Generator) -> Cutout:
@@ -142,11 +152,7 @@ def on_bicycle(person: Cutout, rng: np.random.Generator) -> Cutout:
         load = np.array((-0.3, 0.62, rng.choice([-0.13, 0, 0.13])) if is_leaving else (0.8, 0.88, 0))
         sketch.stroke([load - (0.06, 0, 0.05), load + (0.06, 0, 0.05)], 0.24, 0.6 * drab_colour(light, rng))  # noqa: RUF005
 
-    small = cv2.resize(sketch.paint, None, fx=1 / _FINE, fy=1 / _FINE, interpolation=cv2.INTER_AREA)
-    alpha = small[..., 3].clip(0, 1)
-    colours = small[..., :3] + (1 - alpha[..., None]) * spread(small[..., :3] / (alpha[..., None] + 1e-6), alpha, 1)
-    pixels = np.dstack([colours, 255 * alpha]).round().clip(0, 255).astype(np.uint8)
-    parts = sketch.parts[_FINE // 2 :: _FINE, _FINE // 2 :: _FINE]
+    pixels, parts = sketch.reduced()
     optics = person.optics._replace(blur=math.hypot(person.optics.blur, RESAMPLING_BLUR))
     origin = f"{person.origin} on a drawn bicycle"
     return replace(person, pixels=pixels, parts=parts, origin=origin, optics=optics).trimmed()

@@ -35,6 +35,12 @@ class Scene:
     def optics(self) -> Optics:
         return Optics.of(self.sample.image)
 
+    @cached_property
+    def highest_ground(self) -> float:
+        """A row, for frames without a mask. A vehicle's or a person's middle is hardly ever above the horizon."""
+        boxes = (region.box for region in self.regions if self.table[region.label] in (*PEOPLE, Role.VEHICLE))
+        return min(((box.top + box.bottom) / 2 for box in boxes if self.roles is None), default=0)
+
     def ground_share(self, box: Box) -> float:
         """1 where no mask can say."""
         if self.roles is None or not self.has_ground:
@@ -83,7 +89,7 @@ class Scene:
         below = Box(box.left, box.bottom, box.right, box.bottom + 2 + box.height // 20)
         if self.ground_share(below) < 0.6 and not self.mount_of(region):
             return "occluded"
-        if role in PEOPLE and not _is_one_person(region, WIDEST_PERSON if role == Role.PERSON else 1.3):
+        if role in PEOPLE and not is_one_person(region, WIDEST_PERSON if role == Role.PERSON else 1.3):
             return "merged"
         return "occluded" if self._is_hidden(self.mount_of(region, joined=True) or region) else None
 
@@ -122,7 +128,7 @@ def _reaching_last_row(mask: Pixels, roles: Pixels, has_room: bool) -> Flags:
     return reaching
 
 
-def _is_one_person(region: Region, widest: float) -> bool:
+def is_one_person(region: Region, widest: float = WIDEST_PERSON) -> bool:
     """Upright, in one piece, and with one head."""
     if region.box.width > widest * region.box.height:
         return False

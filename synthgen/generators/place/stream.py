@@ -26,7 +26,7 @@ from synthgen.generators.place.regions import Region
 from synthgen.sample import Sample
 from synthgen.seeds import digest
 
-VERSION = 1
+VERSION, VERSION_WITHOUT_MASKS = 1, 2
 _SAMPLING_OPTIONS = {"count", "counts", "balance", "where", "decoys", "min_height", "source", "bank"}
 
 _log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class PlacedFrames(DerivedStream):
         self.cast = cast = Cast(options, context.name, context.streams[options.source].classes, roles)
         key = digest(
             "place",
-            VERSION,
+            VERSION if "mask" in options.labels else VERSION_WITHOUT_MASKS,
             context.seed,
             [context.training[options.source].digest, *(context.streams[bank].digest for bank in banks)],
             [target.name for target in cast.targets],

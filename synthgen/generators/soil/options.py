@@ -39,7 +39,7 @@ class Soil(Derived):
         return frozenset({"soiling", "clean"} if self.twin else {"soiling"})
 
     def refusal(self) -> str | None:
-        if self.twin and "soiling" in self._given and "clean" not in self._given:
+        if self.twin and "soiling" in self.given and "clean" not in self.given:
             return f"the images of '{self.source}' are dirty already, so they are no clean twins. Set twin there."
         return None
 

@@ -12,7 +12,8 @@ from synthgen.errors import InputError
 from synthgen.generators.canvas import Shape, averaged, canvas_shape
 from synthgen.generators.translate.options import Translate
 from synthgen.sample import Pixels, Sample, Stream
-from synthgen.sources.base import FileStream
+from synthgen.sources.stream import FileStream
+from synthgen.wording import counted
 
 _UNIT = 16  # of the network's sides, which keeps its halvings in line
 UNKNOWN = 85
@@ -84,5 +85,5 @@ def _pairs(first: Stream, second: Stream, owner: str) -> list[tuple[int, int]]:
             f"{second.files[0]}. Rename them, or use 'method: cyclegan', which needs no pairs."
         )
     if unpaired := len(first.files) + len(second.files) - 2 * len(pairs):
-        _log.warning(f"{owner}: {unpaired:,} file(s) have no partner of the same name, and are not learned from.")
+        _log.warning(f"{owner}: left out {counted(unpaired, 'file')} with no partner of the same name.")
     return pairs

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-import orjson
 import torch
 from safetensors.torch import load_file
 
 from synthgen.component import Context
+from synthgen.files import replace_json
 from synthgen.generators.canvas import averaged
 from synthgen.generators.gan.tensors import as_tensor, on_device, save_tensors, starting_fit
 from synthgen.generators.gan.trainer import MOMENTUM, Trainer
@@ -30,8 +30,7 @@ def fit(options: Translate, context: Context, folder: Path) -> None:
     with context.progress(f"Fitting {context.name}", training.steps) as advance:
         trainer.run(context.seed, folder, advance)
     save_tensors(folder / _WEIGHTS, trainer.average.state_dict())
-    description = {"type": "translate", "training": training}
-    (folder / _DESCRIPTION).write_bytes(orjson.dumps(description, option=orjson.OPT_INDENT_2))
+    replace_json(folder / _DESCRIPTION, {"type": "translate", "training": training})
 
 
 class Translator:

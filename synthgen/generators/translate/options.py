@@ -61,7 +61,7 @@ class Translate(Derived):
         return Training(
             paired=paired,
             backward=paired and self.direction == "backward",
-            guided=paired and "soiling" in self._received.get(self.train_on, ()),
+            guided=paired and "soiling" in self.received.get(self.train_on, ()),
             size=self.size,
             steps=self.steps or (steps if paired else steps // _CYCLE_COST),
             learning_rate=self.learning_rate or (2e-3 if paired else 5e-4),
@@ -70,13 +70,13 @@ class Translate(Derived):
         )
 
     def refusal(self) -> str | None:
-        if self.target is None and "clean" not in self._received.get(self.train_on, {"clean"}):
+        if self.target is None and "clean" not in self.received.get(self.train_on, {"clean"}):
             return f"'{self.train_on}' has no clean twins to learn from. Give its soil 'twin: true', or name a target."
         if self.target == self.train_on:
             return "train_on and target are the same stream, so there is nothing to learn."
-        if self.within == "soiling" and "soiling" not in self._given:
+        if self.within == "soiling" and "soiling" not in self.given:
             return f"'{self.source}' has no soiling map to stay within. Soil it first, or leave out 'within'."
-        if isinstance(self.within, tuple) and "mask" not in self._given:
+        if isinstance(self.within, tuple) and "mask" not in self.given:
             return f"within names the classes of a mask, which '{self.source}' lacks."
         return None
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from synthgen.component import Context
 from synthgen.files import checksums_in
-from synthgen.generators.canvas import Flags, relit, stretched
+from synthgen.generators.canvas import Flags, stretched
 from synthgen.generators.derived import DerivedStream
 from synthgen.generators.hiding import (
     LEAST_CONTRAST_OF_CLASS,
@@ -66,7 +66,7 @@ class Translated(DerivedStream):
             most = np.float32(1 - LEAST_CONTRAST_OF_CLASS)
             strength = (most / np.maximum(1 - gain, most)).astype(np.float32)
             gain, offset = ((gain - 1) * strength + 1).astype(np.float32), offset * strength
-        image = relit(sample.image, gain, offset)
+        image = cv2.add(sample.image * stretched(gain, shape), stretched(offset, shape), dtype=cv2.CV_8U)
         painted_over = stretched(np.maximum.reduce(cv2.split(gain)), shape) < LEAST_THROUGH_PAINT
         # Towards twins, a return to pure white is only the sky showing again.
         if options.target is not None and (clipped := _is_clipped(image)).any():

@@ -38,9 +38,9 @@ class Weather(Derived):
     """The camera's degrees from left to right."""
 
     def refusal(self) -> str | None:
-        if self._given & {"soiling", "clean"}:
+        if self.given & {"soiling", "clean"}:
             return f"weather lies behind the dirt on a lens, and '{self.source}' has dirt already. Put weather first."
-        if (self.ground or self.sky) and "mask" not in self._given:
+        if (self.ground or self.sky) and "mask" not in self.given:
             return f"ground and sky name the classes of a mask, which '{self.source}' lacks. Leave them out."
         return None
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from synthgen.augment.fused.filters import with_noise
+from synthgen.augment.fused.noises import with_noise
 from synthgen.component import Context
 from synthgen.generators.canvas import Flags, stretched
 from synthgen.generators.derived import DerivedStream
@@ -17,8 +17,9 @@ from synthgen.generators.weather.effects import Veil, fog, glare, night
 from synthgen.generators.weather.options import Weather
 from synthgen.sample import Pixels, Sample
 
-VERSION = 1
+VERSION = 2
 _FAINT, _LEAST_DEVIATION = 0.3, 3  # a share of the light, and 8-bit levels
+_BAND = 2**19  # values that take one stretch of noise. More would need a large bank for each severity.
 _KINDS = {"fog": (fog, 2), "night": (night, 4), "glare": (glare, 2)}  # each with how coarsely it can be drawn
 
 
@@ -82,4 +83,8 @@ def _faded(sample: Sample, veil: Veil) -> Flags:
 def _behind(image: Pixels, veil: Veil, rng: np.random.Generator) -> Pixels:
     image = cv2.multiply(image, stretched(veil.gain, image.shape), scale=1 / 255)
     cv2.add(image, (veil.light,) * 3 if isinstance(veil.light, int) else stretched(veil.light, image.shape), image)
-    return with_noise(image, 0, veil.noise / 255, rng.random(), image) if veil.noise else image
+    if veil.noise:
+        rows = max(1, _BAND // image[0].size)
+        for band in np.split(image, range(rows, len(image), rows)):
+            with_noise(band, 0, veil.noise / 255, rng.random(), band)
+    return image
