@@ -97,7 +97,7 @@ def release_of(package: str) -> str:
     """A plugin's version, and a digest of its code, since an editable install changes under one version."""
     from importlib.metadata import distribution
 
-    installed, code = distribution(package), []
+    installed, code = distribution(package), list[str]()
     entries = [entry for entry in installed.entry_points if entry.group in (FORMATS.group, GENERATORS.group)]
     for spec in filter(None, map(find_spec, sorted({entry.module.partition(".")[0] for entry in entries}))):
         folders = spec.submodule_search_locations or ()

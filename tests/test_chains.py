@@ -1,14 +1,19 @@
 """What each split gets of generators that read other streams."""
 
 import itertools
+import json
 from pathlib import Path
+from typing import ClassVar
 
+from split_fixtures import save, scene
 from street_fixtures import STREETS, chain, make_streets, soil
 
+from synthgen import registry
 from synthgen.build.plan import plan
 from synthgen.build.streams import open_splits
-from synthgen.component import silent
+from synthgen.component import StreamOptions, silent
 from synthgen.recipe.load import load_recipe
+from synthgen.sample import Sample, Stream
 from synthgen.store.models import ModelCache
 
 
@@ -52,3 +57,48 @@ def test_translate_fits_once_and_on_the_train_side(cli, make_masks, read_index):
     splits = {"train": [{"from": "g1"}], "test": [{"from": "g1"}]}
     cli("build", chain(soil(twin=True), translate, source=halves, splits=splits), "--out", "out")
     assert len(set(read_index("out")["models"].values())) == 1
+
+
+class Echo(StreamOptions):
+    """A generator that memorises its input, as the worst of them might."""
+
+    endless = True
+    labels: ClassVar = frozenset({"label"})
+    input_keys = ("of",)
+    essential = "of"
+    of: str
+
+    def open(self, context):
+        return Echoes(context.streams[self.of], context)
+
+
+class Echoes(Stream):
+    def __init__(self, source, context):
+        def fit(folder):
+            (folder / "seen.json").write_text(json.dumps(source.files))
+
+        self.classes, self.digest = source.classes, source.digest
+        self.seen = json.loads((context.fitted(source.digest, fit) / "seen.json").read_text())
+
+    def take(self, indices):
+        return (Sample(scene(0), 0, provenance={"source": self.seen[i % len(self.seen)]}) for i in indices)
+
+
+def test_a_generator_learns_from_the_side_that_it_feeds(write, make_folders, cli, read_samples, monkeypatch):
+    monkeypatch.setitem(registry.GENERATORS.built_in, "echo", "base:Echo")
+    monkeypatch.setattr("synthgen.generators.base.Echo", Echo, raising=False)
+    make_folders(each=10)
+    text = """
+        name: demo
+        sources: {photos: {format: folders, path: photos, split: {train: 0.8, test: 0.2}}}
+        generators: {echo: {type: echo, of: photos}}
+        splits: {train: &both [{from: photos}, {from: echo, count: 40}], test: *both}
+    """
+    path = write("r.yaml", text)
+    cli("build", path)
+    for split in ("train", "test"):
+        facts = [sample["json"] for sample in read_samples("stores/datasets/demo", split)]
+        real, made = ({fact["source"] for fact in facts if fact["stream"] == name} for name in ("photos", "echo"))
+        assert made == real
+    save(f"photos/{min(real)}", scene(1))
+    assert "echo (cached), echo@test (fitted)" in cli("build", path).out

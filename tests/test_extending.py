@@ -13,6 +13,7 @@ import jsonschema
 import numpy as np
 import pytest
 from hatchling.build import build_wheel
+from share_fixtures import set_remote
 from split_fixtures import save, scene
 
 from synthgen.yaml_file import read_yaml
@@ -85,7 +86,7 @@ def test_check_schema_and_preview_know_it(synthgen):
 
 
 def test_an_upgrade_or_an_edit_builds_and_fits_again(synthgen, read_index):
-    fitting = textwrap.indent(Path("vignette/in_the_stream.py").read_text(), "    ")
+    fitting = textwrap.indent(Path("vignette/fitting.py").read_text(), "    ")
     code = re.sub(r"    def __init__.*?\n\n", lambda _: fitting, MODULE.read_text(), flags=re.DOTALL)
     MODULE.write_text(code.replace("import Derived,", "import digest, Derived,"))
     install()
@@ -97,6 +98,16 @@ def test_an_upgrade_or_an_edit_builds_and_fits_again(synthgen, read_index):
         said = synthgen(*BUILD, "out").out
         assert "Built dim_streets" in said and "dim (fitted)" in said
     assert read_index("out")["libraries"]["synthgen-vignette"].startswith("1.1 ")
+
+
+def test_publish_refuses_a_build_by_an_earlier_release(synthgen, project, here):
+    install()
+    set_remote(here / "remote")
+    synthgen("build", "dim_streets.yaml", "--workers", 1)
+    MODULE.write_text(MODULE.read_text().replace("/ 2", "/ 3"))
+    install()
+    error = synthgen("publish", "dim_streets.yaml", "--tag", "v1.0.0", code=2).err
+    assert "stale (synthgen-vignette has changed)" in error
 
 
 def test_the_format_is_mapped_and_split_like_any_other(synthgen, write, read_index):

@@ -13,6 +13,10 @@ from pathlib import Path
 
 import pytest
 
+from synthgen.recipe.load import load_recipe
+from synthgen.store.project import Project
+from synthgen.yaml_file import read_yaml
+
 SMALL = "splits.train=[{from: rendered, count: 4}]"
 
 
@@ -99,3 +103,16 @@ def test_every_package_that_the_code_imports_is_a_dependency(repository):
     outside = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"synthgen", "ray"}
     owners = packages_distributions()
     assert not {module for module in outside if declared.isdisjoint(map(spelt, owners[module]))}
+
+
+def test_the_shipped_pipeline_is_current_and_needs_no_outside_data(repository, project):
+    for name in ("dvc.yaml", "recipes/lithuania_signs.yaml"):
+        Path(name).parent.mkdir(exist_ok=True)
+        shutil.copy(repository / name, name)
+    shipped = read_yaml(Path("dvc.yaml")).data["stages"]["build"]
+    recipe = load_recipe(Path("recipes/lithuania_signs.yaml"))
+    Path("dvc.yaml").unlink()
+    Project(project).register(recipe.name, recipe.path, recipe.paths())
+    assert shipped["do"]["cmd"] == read_yaml(Path("dvc.yaml")).data["stages"]["build"]["do"]["cmd"]
+    assert set(shipped["foreach"][recipe.name]["deps"]) == {"recipes/lithuania_signs.yaml"}
+    assert stale() == {"fit@lithuania_signs", "build@lithuania_signs"}

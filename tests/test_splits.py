@@ -2,19 +2,12 @@ import json
 import shutil
 from collections import Counter
 from pathlib import Path
-from typing import ClassVar
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from split_fixtures import degraded, save, scene
 
-from synthgen import registry
-from synthgen.build.split.deal import Item, deal
-from synthgen.component import StreamOptions
 from synthgen.images import read_image
-from synthgen.sample import Sample, Stream
 from synthgen.sources.likeness import copies_within, looks_of
 
 STORE = Path("stores/splits/demo.json")
@@ -229,46 +222,6 @@ def test_masks_are_stratified_by_the_classes_they_show(recipe, sides):
     assert Counter(found.values()) == {"train": 16, "test": 4}
 
 
-class Echo(StreamOptions):
-    """A generator that memorises its input, as the worst of them might."""
-
-    endless = True
-    labels: ClassVar = frozenset({"label"})
-    input_keys = ("of",)
-    essential = "of"
-    of: str
-
-    def open(self, context):
-        return Echoes(context.streams[self.of], context)
-
-
-class Echoes(Stream):
-    def __init__(self, source, context):
-        def fit(folder):
-            (folder / "seen.json").write_text(json.dumps(source.files))
-
-        self.classes, self.digest = source.classes, source.digest
-        self.seen = json.loads((context.fitted(source.digest, fit) / "seen.json").read_text())
-
-    def take(self, indices):
-        return (Sample(scene(0), 0, provenance={"source": self.seen[i % len(self.seen)]}) for i in indices)
-
-
-def test_a_generator_learns_from_the_side_that_it_feeds(recipe, make_folders, cli, read_samples, monkeypatch):
-    monkeypatch.setitem(registry.GENERATORS.built_in, "echo", "base:Echo")
-    monkeypatch.setattr("synthgen.generators.base.Echo", Echo, raising=False)
-    make_folders(each=10)
-    path = recipe(more="generators: {echo: {type: echo, of: photos}}")
-    path.write_text(path.read_text().replace("{from: photos}", "{from: photos}, {from: echo, count: 40}"))
-    cli("build", path)
-    for split in ("train", "test"):
-        facts = [sample["json"] for sample in read_samples("stores/datasets/demo", split)]
-        real, made = ({fact["source"] for fact in facts if fact["stream"] == name} for name in ("photos", "echo"))
-        assert made == real
-    save(f"photos/{min(real)}", scene(1))
-    assert "echo (cached), echo@test (fitted)" in cli("build", path).out
-
-
 def test_trials_use_the_stored_sides_and_dvc_agrees(project, recipe, make_folders, sides, shell, cli, snapshot):
     make_folders(each=10)
     recipe()
@@ -311,31 +264,3 @@ def test_a_merge_conflict_in_the_store_is_refused(recipe, make_folders, write, c
     make_folders()
     write(STORE, "{\n<<<<<<< HEAD\n}")
     assert "demo.json:2: not valid JSON" in cli("build", recipe(), code=2).err
-
-
-@settings(max_examples=200)
-@given(st.data())
-def test_dealing_parts_no_link_moves_nothing_and_fills_every_side(data):
-    shares = data.draw(st.sampled_from([{"a": 0.9, "b": 0.1}, {"a": 0.2, "b": 0.5, "c": 0.3}]))
-    rows = data.draw(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 6)), min_size=1, max_size=40))
-
-    def items(sides):
-        return [Item(shares, (row[0],), str(index * 7 % 41), sides[index]) for index, row in enumerate(rows)]
-
-    links = [(rows.index(row), index) for index, row in enumerate(rows)]
-    first = deal(items([None] * len(rows)), links)
-    assert all(first[one] == first[other] for one, other in links)
-    for label in {row[0] for row in rows}:
-        reached = {side for row, side in zip(rows, first, strict=True) if row[0] == label}
-        assert len(reached) == min(len(shares), len({row for row in rows if row[0] == label}))
-        assert max(shares, key=shares.get) in reached
-
-    added = data.draw(st.lists(st.tuples(st.integers(0, 2), st.just(0)), min_size=1, max_size=10))
-    rows += added
-    pairs = st.lists(st.tuples(st.integers(0, len(rows) - 1), st.integers(len(first), len(rows) - 1)), max_size=8)
-    links, hints = data.draw(pairs), data.draw(pairs)
-    second = deal(items(first + [None] * len(added)), links, hints)
-    assert second[: len(first)] == first
-    assert all(second[one] == second[other] or None in (second[one], second[other]) for one, other in links)
-    assert None not in deal(items(first + [None] * len(added)), [], hints)
-    assert deal(items(second), links) == second

@@ -8,9 +8,8 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from share_fixtures import edit
 
-from synthgen.recipe.load import load_recipe
-from synthgen.store.project import Project
 from synthgen.yaml_file import read_yaml
 
 PETS = """\
@@ -50,12 +49,6 @@ def stale():
 
     with Repo() as repo:
         return set(repo.status())
-
-
-def edit(path, old, new):
-    text = Path(path).read_text()
-    assert old in text
-    Path(path).write_text(text.replace(old, new))
 
 
 @pytest.fixture
@@ -115,6 +108,17 @@ def test_a_changed_count_does_not_refit(cli, shell, write, artwork, snapshot, re
     assert snapshot("stores/models/signs").keys() & models.keys() == {"models.json"}
     assert "gan (cached)" in cli("build", "signs.yaml", "--set", "generators.gan.steps=3", "--save").out
     assert snapshot("stores/models/signs") == models and not stale()
+
+
+def test_stages_find_the_synthgen_that_last_built_and_keep_an_earlier_command(cli, shell, monkeypatch):
+    cli("build", "r.yaml")
+    Path("r.yaml").write_text(Path("r.yaml").read_text() + "seed: 5\n")
+    monkeypatch.setenv("PATH", os.defpath)
+    assert "Built " in shell(Path(sysconfig.get_path("scripts"), "dvc"), "repro").out
+    earlier = Path("dvc.yaml").read_text().replace(":.synthgen/bin", "")
+    Path("dvc.yaml").write_text(earlier)
+    cli("build", "r.yaml")
+    assert Path("dvc.yaml").read_text() == earlier
 
 
 def test_a_fresh_clone_rebuilds_with_no_remote_and_no_activated_venv(cli, shell, clone, snapshot, monkeypatch):
@@ -286,16 +290,3 @@ def test_the_next_command_records_the_version_from_any_folder(cli, shell, projec
     hint = cli("build", os.path.relpath(project / "r.yaml")).out.partition("to record this version: ")[2]
     shell("sh", "-c", hint)
     assert shell("git", "-C", project, "status", "--porcelain").out == "?? photos/\n"
-
-
-def test_the_shipped_pipeline_is_current_and_needs_no_outside_data(repository, project):
-    for name in ("dvc.yaml", "recipes/lithuania_signs.yaml"):
-        Path(name).parent.mkdir(exist_ok=True)
-        shutil.copy(repository / name, name)
-    shipped = read_yaml(Path("dvc.yaml")).data["stages"]["build"]
-    recipe = load_recipe(Path("recipes/lithuania_signs.yaml"))
-    Path("dvc.yaml").unlink()
-    Project(project).register(recipe.name, recipe.path, recipe.paths())
-    assert shipped["do"]["cmd"] == read_yaml(Path("dvc.yaml")).data["stages"]["build"]["do"]["cmd"]
-    assert set(shipped["foreach"][recipe.name]["deps"]) == {"recipes/lithuania_signs.yaml"}
-    assert stale() == {"fit@lithuania_signs", "build@lithuania_signs"}

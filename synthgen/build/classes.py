@@ -15,9 +15,9 @@ def dataset_classes(recipe: Recipe, opened: Opened, previous: Sequence[str]) -> 
     views = [opened.streams, *opened.by_split.values()]
     found = {name: stream for view in views for stream in view if stream in used for name in view[stream].classes}
     if recipe.classes:
-        classes = list(recipe.classes)
+        classes, listed = list(recipe.classes), set(recipe.classes)
         for name, stream in found.items():
-            if name not in classes:
+            if name not in listed:
                 raise InputError(
                     f"{recipe.path}: '{stream}' has the class '{name}', which is not under classes. "
                     f"{nearest(name, classes)} Add it there, or rename or drop it with the source's class_map."
