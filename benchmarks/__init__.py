@@ -3,4 +3,4 @@
 import os
 
 # Nothing is sent anywhere, by this process or by any that it starts.
-os.environ.update(NO_ALBUMENTATIONS_UPDATE="1", DVC_NO_ANALYTICS="1", HF_HUB_OFFLINE="1")
+os.environ.update(NO_ALBUMENTATIONS_UPDATE="1", DVC_NO_ANALYTICS="1", HF_HUB_DISABLE_TELEMETRY="1")

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from platformdirs import user_cache_path
 from threadpoolctl import threadpool_limits
 
 import synthgen
@@ -69,6 +70,7 @@ def main(
 
 def _prepare(scratch: Path) -> None:
     """Keeps out the user's caches and settings, and compiles synthgen as installing it would."""
+    os.environ.setdefault("HF_HOME", str(user_cache_path("huggingface")))  # but for the DCGAN's judge
     (scratch / "config").write_text("[core]\ncheck_update = false\nanalytics = false\n")
     os.environ.update(DVC_GLOBAL_CONFIG_DIR=str(scratch), GIT_CONFIG_GLOBAL=os.devnull)
     os.environ.update(dict.fromkeys(("XDG_CACHE_HOME", "DVC_SITE_CACHE_DIR"), str(scratch / "cache")))

@@ -1,6 +1,7 @@
 """An export replaces only its own files, and only once it is complete."""
 
 import errno
+import json
 from pathlib import Path
 
 import pytest
@@ -119,3 +120,10 @@ def test_a_damaged_sample_is_not_handed_on(export, name, part, message):
 def test_a_sample_that_was_stored_wrong_is_named(cli, to, member, cause):
     error = cli("export", store(streets(), extra=[member]), "--to", to, code=2).err
     assert "train-000000000 is damaged" in error and cause in error
+
+
+def test_an_index_without_a_splits_shards_is_named(export, read_index):
+    index = read_index("data")
+    index["shards"] = [shard for shard in index["shards"] if shard["split"] != "val"]
+    Path("data/index.json").write_text(json.dumps(index))
+    assert "index.json: damaged" in export("yolo", code=2).err

@@ -9,11 +9,15 @@ from typing import Any
 import orjson
 from numpy.typing import NDArray
 
+from synthgen.errors import InputError
 from synthgen.export.samples import BOXES, CLASS, INSTANCES, MASK, Contents, Labelled, Split
 from synthgen.sample import Instances, Lidar, Pixels
 from synthgen.store.dataset import Record, StoredSplit, find_dataset
+from synthgen.store.further import CODECS
+from synthgen.store.index import INDEX
 from synthgen.store.members import FURTHER
-from synthgen.store.shard import objects_from
+from synthgen.store.objects import objects_from
+from synthgen.store.pixels import decode_ids
 
 _KINDS = {"cls": CLASS, "instances.png": INSTANCES, "mask.png": MASK}
 _KINDS |= {
@@ -24,6 +28,8 @@ _KINDS |= {
 def open_built(dataset: str, asked: Sequence[str]) -> Contents:
     folder, index = find_dataset(dataset)
     stored = {split: StoredSplit(folder, index, split) for split in asked or index.splits}
+    if empty := [split for split, records in stored.items() if not records]:
+        raise InputError(f"{folder / INDEX}: damaged, since it lists no shard of {empty[0]}. Build the dataset again.")
     read = partial(_Stored, len(index.classes))
 
     def samples(split: str) -> Iterator[Labelled]:
@@ -65,14 +71,10 @@ class _Stored(Labelled):
             return members["mask.png"]
 
     def lidar(self) -> Lidar:
-        from synthgen.store.further import CODECS
-
         with self._undamaged() as members:
             return CODECS["lidar"].decode(*(members[name] for name in FURTHER["lidar"].extensions))
 
     def _ids(self, name: str) -> NDArray[Any]:
-        from synthgen.store.pixels import decode_ids  # OpenCV takes longer to import than most exports to run
-
         with self._undamaged() as members:
             if (ids := decode_ids(members[name])).ndim != 2:
                 raise ValueError(f"its {name} is in colour")

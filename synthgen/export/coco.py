@@ -55,7 +55,7 @@ class Coco(Writer):
                 "category_id": labels[row] + 1,
                 "bbox": box,
                 "area": area or round(box[2] * box[3], 6),
-                "iscrowd": int(crowds[row]),
+                "iscrowd": int(bool(crowds[row])),
                 "segmentation": segmentation,
             } | ({"score": scores[row]} if scores else {})
 

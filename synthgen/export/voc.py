@@ -1,22 +1,20 @@
 """--to voc: VOCdevkit/VOC2012, as torchvision reads it."""
 
-import io
-import itertools
 from collections.abc import Iterator
 from functools import cached_property
 from html import escape
 
 import numpy as np
-from PIL import Image
 
-from synthgen.encoding import encode_image
+from synthgen.encoding import encode_image, encode_map
 from synthgen.export.names import line_names
 from synthgen.export.samples import BOXES, INSTANCES, MASK, Labelled
 from synthgen.export.writer import Writer, lines, number
 from synthgen.images import read_image
-from synthgen.sample import IGNORE, Pixels
+from synthgen.sample import IGNORE
 from synthgen.sources.objects.voc_rules import IN_ORDER, PALETTE
 
+_PALETTE = b"".join(map(bytes, PALETTE))
 _FLAGS = ("truncated", "occluded", "difficult")
 _CROWDS = "Crowd regions marked difficult, which VOC's scoring ignores and a trainer should skip"
 _FRACTIONS = "Boxes with fractional corners, to be read with float() and not int()"
@@ -51,12 +49,12 @@ class Voc(Writer):
             if BOXES in kinds:
                 self.draft.write(f"{self._root}/Annotations/{key}.xml", self._annotation(sample, MASK in kinds))
             if MASK in kinds:
-                self.draft.write(f"{self._root}/SegmentationClass/{key}.png", _palette_png(sample.mask()))
+                self.draft.write(f"{self._root}/SegmentationClass/{key}.png", encode_map(sample.mask(), _PALETTE))
             if INSTANCES in kinds and len(sample.boxes) >= IGNORE:
                 self.counts[_TOO_MANY] += 1
             elif INSTANCES in kinds:
                 instances = sample.instances().astype(np.uint8)
-                self.draft.write(f"{self._root}/SegmentationObject/{key}.png", _palette_png(instances))
+                self.draft.write(f"{self._root}/SegmentationObject/{key}.png", encode_map(instances, _PALETTE))
         for kind, task in ((BOXES, "Main"), (MASK, "Segmentation")):
             if kind in kinds:
                 self.draft.write(f"{self._root}/ImageSets/{task}/{split}.txt", lines(keys))
@@ -100,10 +98,3 @@ class Voc(Writer):
                 "  </object>",
             ]
         return lines([*rows, "</annotation>"])
-
-
-def _palette_png(ids: Pixels) -> bytes:
-    image, file = Image.fromarray(ids), io.BytesIO()
-    image.putpalette(list(itertools.chain.from_iterable(PALETTE)))
-    image.save(file, "PNG", compress_level=1)
-    return file.getvalue()

@@ -1,26 +1,34 @@
-"""A member to pixels. OpenCV decodes images faster, and Pillow masks."""
+"""A member to pixels. The slower libraries are for what is unusual, such as a copied JPEG with a harmless flaw."""
 
 import io
+from contextlib import suppress
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
-from synthgen.encoding import encode_image as encode_image
+from synthgen.images import plain_pixels
 from synthgen.sample import Pixels
 
 
 def decode_image(content: bytes) -> Pixels:
-    mode = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-    if not content or (pixels := cv2.imdecode(np.frombuffer(content, np.uint8), mode)) is None:
+    if (pixels := plain_pixels(content)) is None:
+        import cv2
+
+        mode = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+        with suppress(cv2.error):
+            pixels = cv2.imdecode(np.frombuffer(content, np.uint8), mode)
+    if pixels is None:
         raise ValueError("its image cannot be decoded")
     return pixels
 
 
 def decode_ids(content: bytes) -> NDArray[Any]:
-    """A mask's values as they are stored, in 8 or 16 bits."""
+    """A mask's values as they are stored, in 8 or 16 bits, and free to change."""
+    if content.startswith(b"\x89PNG") and (ids := plain_pixels(content, as_stored=True)) is not None:
+        return ids.copy()
+    from PIL import Image
+
     try:
         with Image.open(io.BytesIO(content), formats=["PNG"]) as image:
             return np.array(image)
