@@ -115,4 +115,5 @@ def test_the_shipped_pipeline_is_current_and_needs_no_outside_data(repository, p
     Project(project).register(recipe.name, recipe.path, recipe.paths())
     assert shipped["do"]["cmd"] == read_yaml(Path("dvc.yaml")).data["stages"]["build"]["do"]["cmd"]
     assert set(shipped["foreach"][recipe.name]["deps"]) == {"recipes/lithuania_signs.yaml"}
-    assert stale() == {"fit@lithuania_signs", "build@lithuania_signs"}
+    with Project(project).opened() as repo:
+        assert set(repo.status()) == {"fit@lithuania_signs", "build@lithuania_signs"}

@@ -169,3 +169,12 @@ def test_many_problems_are_counted_and_few_listed(cli, write, make_folders):
     change_index(lambda index: index["classes"].reverse())
     lines = cli("verify", "set", "--workers", 1, code=2).out.splitlines()
     assert lines[5:7] == ["... and 15 more.", "set has 20 problems."]
+
+
+@pytest.mark.parametrize("damage", [{"shards": []}, {"recipe": {"sources": -1}}, {"recipe": {"generators": {"g": 1}}}])
+def test_an_index_of_another_shape_is_called_damaged(cli, write, make_folders, read_index, damage):
+    make_folders("pets")
+    write("p.yaml", "name: p\nsources: {s: {format: folders, path: pets}}\nsplits: {train: [{from: s}]}")
+    cli("build", "p.yaml", "--out", "p")
+    write("p/index.json", json.dumps(read_index("p") | damage))
+    assert "index.json: damaged" in cli("verify", "p", code=2).err

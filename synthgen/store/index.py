@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import orjson
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from synthgen.errors import InputError
 from synthgen.files import checksums
@@ -49,6 +49,15 @@ class Index(BaseModel):
     credits: dict[str, Credit] = {}  # by source
     libraries: dict[str, str] = {}  # the versions that built it
     models: dict[str, str] = {}  # generator -> the name of its fitted model's folder
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not self.splits or self.splits.keys() - {shard.split for shard in self.shards}:
+            raise ValueError("a split has no shard")
+        for streams in (self.recipe.get(section, {}) for section in ("sources", "generators")):
+            if not isinstance(streams, dict) or not all(isinstance(options, dict) for options in streams.values()):
+                raise ValueError("the recipe's streams are no mappings")
+        return self
 
     def files(self) -> set[str]:
         return {INDEX, CARD, *(shard.file for shard in self.shards)}

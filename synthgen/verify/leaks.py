@@ -32,8 +32,8 @@ def photo_sources(recipe: Mapping[str, Any]) -> dict[str, str]:
     sources, generators = recipe.get("sources", {}), recipe.get("generators", {})
     found = {name: name for name, options in sources.items() if options.get("format") != "webdataset"}
     for name, options in generators.items():  # each comes after its inputs
-        if options.get("from") in found:
-            found[name] = found[options["from"]]
+        if (feeder := str(options.get("from"))) in found:
+            found[name] = found[feeder]
     return found
 
 
