@@ -1,7 +1,8 @@
 """Fuzz synthgen's parsers with atheris: python tests/fuzz/run.py [TARGET ...] [--seconds N]
 
 Prints each kind of fault once, keeps the files that showed it, and exits with 1 if there was any. If the process
-crashes, they are in the folder in/ of the newest synthgen-fuzz-* in the temporary folder.
+crashes, they are in the folder in/ of the newest synthgen-fuzz-* in the temporary folder. A "deadly signal" after which
+the run goes on is the child process that reads GTA5's split.mat.
 """
 
 import argparse
