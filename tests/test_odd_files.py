@@ -1,4 +1,4 @@
-"""One case of each kind of fault that fuzzing found in a source's files."""
+"""Impossible values and damage in a source's files, one case of each kind. tests/fuzz looks for more."""
 
 import io
 import json
