@@ -243,15 +243,24 @@ def test_epsilon_attacks_the_models_of_any_recipe(evaluate, write, weights):
     )
 
 
-def test_an_attacks_score_does_not_depend_on_the_other_epsilons(evaluate, write, make_folders):
-    make_folders("photos", each=20)
-    make_folders("test", each=100)
-    write("r.yaml", "{name: r, sources: {p: {format: folders, path: photos}}, splits: {train: [{from: p}]}}")
-    alone, beside = (
-        evaluate("--epsilon", 2, *more, "--arm", "real", steps=10)["conditions"] for more in ([], ["--epsilon", 1])
-    )
-    assert alone["fresh_fgsm_2"]["arms"]["real"]["accuracy"] > 0
-    assert alone == {name: beside[name] for name in alone}
+def test_fgsm_is_not_credited_with_what_pgd_did_at_a_smaller_epsilon(tmp_path):
+    import torch
+
+    from synthgen.evaluate.robustness import Threat, Trial, UnderAttack
+    from synthgen.learning.classification import Reference
+    from synthgen.learning.pool import Pool
+    from synthgen.sample import Sample
+
+    class Bowl(torch.nn.Module):
+        """Flat at the image, so that only a random start leads anywhere."""
+
+        def forward(self, images):
+            moved = (images - 128 / 255).square().sum((1, 2, 3))
+            return torch.stack([torch.full_like(moved, 1e-4), moved], 1)
+
+    test = Pool.fill(tmp_path / "pool", [("test", Sample(np.full((4, 4, 3), 128, np.uint8), 0))], lambda _: None)
+    trial = Trial([Threat(method, epsilon) for epsilon in (1, 2) for method in ("fgsm", "pgd")], {"": np.ones(1, bool)})
+    assert UnderAttack(Reference(("a", "b"), 4), trial).answers(Bowl(), test, "cpu").tolist() == [[0, 0, 1, 0, 1]]
 
 
 @pytest.mark.parametrize("shape", [(70, 45), (24, 27), (20, 200), (32, 90)])

@@ -1,7 +1,6 @@
 """How close each generated stream is to real photos, how varied it is, and how much of it is copied."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,7 @@ from synthgen.evaluate.distances import Features, frechet_distance, kernel_dista
 from synthgen.evaluate.examples import Dataset, Example
 from synthgen.evaluate.features import Extractor
 from synthgen.evaluate.held_out import HeldOut
-from synthgen.evaluate.leaks import copies_of_photos
+from synthgen.evaluate.leaks import TrainingPhotos
 from synthgen.evaluate.report import Quality, StreamQuality
 from synthgen.recipe.model import Ingredient
 from synthgen.sample import Pixels
@@ -30,7 +29,9 @@ class _Summary:
     looks: list[Looks]
 
 
-def measure_quality(dataset: Dataset, test: HeldOut, extractor: Extractor, device: str, progress: Progress) -> Quality:
+def measure_quality(
+    dataset: Dataset, test: HeldOut, photos: TrainingPhotos, extractor: Extractor, device: str, progress: Progress
+) -> Quality:
     """The real training photos get a row too, for scale."""
     recipe = dataset.recipe
     listed = whole_split(recipe)
@@ -40,7 +41,7 @@ def measure_quality(dataset: Dataset, test: HeldOut, extractor: Extractor, devic
             generated.setdefault(item.stream, item)
     if not generated:
         return Quality(extractor.name, extractor.is_inception, 0, {})
-    photos = real_photos(recipe, dataset.task)
+    originals = real_photos(recipe, dataset.task)
     classes = set(test.classes) & set(dataset.index.classes)
 
     def summarise(examples: Iterable[Example]) -> _Summary:
@@ -58,32 +59,23 @@ def measure_quality(dataset: Dataset, test: HeldOut, extractor: Extractor, devic
         return _Summary(features, np.array(labels), looks)
 
     chosen = set(rng_for("real").permutation(len(test.origins))[:SAMPLES].tolist())
-    with progress("Measuring streams", 1 + len(generated) + len(photos)) as advance:
+    with progress("Measuring streams", 1 + len(generated) + len(originals)) as advance:
         real = summarise(example for row, example in enumerate(test.read()) if row in chosen)
-        summaries = {item: summarise(dataset.train([item], SAMPLES)) for item in (*generated.values(), *photos)}
-    copied = _copied({item: summaries[item].looks for item in generated.values()}, dataset, progress) if photos else {}
+        summaries = {item: summarise(dataset.train([item], SAMPLES)) for item in (*generated.values(), *originals)}
     streams = {
-        str(item): _compare(summary, real, copied.get(item))
+        str(item): _compare(summary, real, photos if originals and item not in originals else None)
         for item, summary in summaries.items()
         if min(len(summary.labels), len(real.labels)) > 1
     }
     return Quality(extractor.name, extractor.is_inception, len(real.labels), streams)
 
 
-def _copied(looks: Mapping[Ingredient, list[Looks]], dataset: Dataset, progress: Progress) -> dict[Ingredient, float]:
-    """Each stream's share of near-copies, from one pass over the photos."""
-    owners = [item for item, own in looks.items() for _ in own]
-    queries = np.concatenate([looks_of([]), *(look for own in looks.values() for look in own)])
-    copies = Counter(owners[query] for query in copies_of_photos(queries, dataset, "generated images", progress))
-    return {item: copies[item] / len(own) for item, own in looks.items() if own}
-
-
-def _compare(stream: _Summary, real: _Summary, near_copies: float | None) -> StreamQuality:
+def _compare(stream: _Summary, real: _Summary, photos: TrainingPhotos | None) -> StreamQuality:
     spread, real_spread = (spread_within_classes(side.features, side.labels) for side in (stream, real))
     return StreamQuality(
         samples=len(stream.labels),
         frechet=frechet_distance(stream.features, real.features),
         kernel=kernel_distance(stream.features, real.features),
         diversity=spread / real_spread if spread is not None and real_spread else None,
-        near_copies=near_copies,
+        near_copies=len(photos.copies_among(np.concatenate(stream.looks))) / len(stream.looks) if photos else None,
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from synthgen.build.destination import Destination
 from synthgen.build.run import build
+from synthgen.build.split.looking import Looker
 from synthgen.component import Progress
 from synthgen.evaluate.arms import arms_of, chosen, unlabelled_split, whole_split
 from synthgen.evaluate.examples import Dataset
@@ -13,7 +14,7 @@ from synthgen.evaluate.experiment import Experiment
 from synthgen.evaluate.features import extractor
 from synthgen.evaluate.held_out import held_out
 from synthgen.evaluate.inputs import open_test_folders
-from synthgen.evaluate.leaks import refuse_photos
+from synthgen.evaluate.leaks import TrainingPhotos, refuse_photos
 from synthgen.evaluate.quality import measure_quality
 from synthgen.evaluate.report import Report, Setup
 from synthgen.evaluate.request import BACKBONE, BACKBONE_SIDE, Request
@@ -43,7 +44,8 @@ def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Pr
     with exclusive(target.folder), tempfile.TemporaryDirectory(prefix="synthgen-") as scratch:
         tuned = pretrained if request.model else None
         test = held_out(dataset, folders, dict.fromkeys([*dataset.classes, *(tuned.known if tuned else ())]))
-        shared_drives = refuse_photos(test, dataset, progress)
+        photos = TrainingPhotos(dataset, Looker(request.workers, progress))
+        shared_drives = refuse_photos(test, photos, dataset)
         trial = trial_of(recipe, request, test)
         experiment = Experiment(dataset, test, trial, request, Path(scratch), progress)
         outcome = experiment.fine_tune(tuned) if tuned else experiment.compare_arms(pretrained)
@@ -55,7 +57,7 @@ def evaluate(recipe: Recipe, target: Destination, request: Request, progress: Pr
             saved.save(experiment.weights, save_to, facts | {"task": task.name, "arm": list(overall.arms)[-1]})
         apart = {name: predictions.on(own) for name, own in test.conditions.items()} | attacked
         conditions = {name: outcome.findings(own) for name, own in apart.items()}
-        quality = measure_quality(dataset, test, features, request.device, progress) if features else None
+        quality = measure_quality(dataset, test, photos, features, request.device, progress) if features else None
     setup = Setup(
         dataset=built.index.fingerprint,
         model=model.name,

@@ -14,8 +14,9 @@ from synthgen.learning.dense import STAGES, DenseNetwork, at_height, stretched
 from synthgen.learning.detection import boxes_in
 from synthgen.learning.tasks import DETECTION, SEGMENTATION
 from synthgen.learning.tensors import as_input
-from synthgen.pretrained import CONFIG, WEIGHTS, Backbone, read_config
+from synthgen.pretrained import Backbone
 from synthgen.sample import Objects, Pixels, Sample
+from synthgen.weight_files import CONFIG, WEIGHTS, read_config
 
 
 @dataclass(frozen=True)

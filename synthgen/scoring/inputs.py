@@ -17,7 +17,7 @@ from synthgen.scoring.precision import DONT_CARE
 from synthgen.sources.label_files import rows_of
 from synthgen.sources.objects.kitti import parse_row
 from synthgen.store.dataset import StoredSplit
-from synthgen.store.shard import objects_from
+from synthgen.store.objects import objects_from
 from synthgen.wording import some
 
 Case = tuple[str, str]  # a fault and its variant

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-import cv2
 import orjson
 
 from synthgen.sample import Sample
 from synthgen.store.dataset import Record
 from synthgen.store.further import CODECS
 from synthgen.store.members import further_in
+from synthgen.store.objects import objects_from
 from synthgen.store.pixels import decode_ids, decode_image
-from synthgen.store.shard import objects_from
 
 
 def decoded(record: Record, classes: Sequence[str]) -> Sample:
@@ -30,6 +29,6 @@ def decoded(record: Record, classes: Sequence[str]) -> Sample:
             setattr(sample, label, CODECS[label].decode(*map(members.get, names)))
         if not all(0 <= label < len(classes) for label in sample.shown()):
             raise ValueError("it has a class id that the index does not list")
-    except (KeyError, TypeError, ValueError, OverflowError, cv2.error) as error:
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise record.damaged(error) from None
     return sample
