@@ -91,7 +91,8 @@ def _grabbed(image: Pixels, box: Box, is_person: bool) -> Flags | None:
     if is_person:  # or most lose their head, which has other colours than their clothes
         spine = np.s_[box.height // 25 : box.height // 2, int(0.47 * box.width) : int(0.53 * box.width) + 1]
         marks[box.at][spine] = cv2.GC_FGD
-    shape = tuple(math.ceil(side * min(1, _TALLEST_GRABBED / box.height)) for side in marks.shape)
+    scale = min(1, _TALLEST_GRABBED / box.height)
+    shape = math.ceil(scale * len(image)), math.ceil(scale * image.shape[1])
     found = stretched(marks, shape, cv2.INTER_NEAREST_EXACT).copy()
     cv2.setRNGSeed(0)
     cv2.grabCut(

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from synthgen.generators.canvas import Flags
-from synthgen.sample import Pixels, Sample
+from synthgen.sample import Floats, Pixels, Sample
 
 
 class Box(NamedTuple):
@@ -75,7 +75,7 @@ class Region:
         return flags
 
 
-def frame_box(image: Pixels) -> Box:
+def frame_box(image: Pixels | Floats) -> Box:
     return Box(0, 0, image.shape[1], image.shape[0])
 
 
