@@ -18,7 +18,7 @@ generators:
       no_entry: 8
       priority_road: 8
       stop: 8
-  gan: {type: dcgan, train_on: [rendered]}
+  gan: {type: dcgan, train_on: [rendered], preset: quick}
 
 splits:
   train:
