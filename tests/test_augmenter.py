@@ -76,6 +76,18 @@ def test_fused_operations_take_tiny_images(name):
         assert name in BENDING or np.isfinite(sample.objects.boxes).all()
 
 
+def test_clahe_takes_a_grid_that_is_finer_than_the_image():
+    finest, finer = (augment([always("RandomClahe", grid_size=g)], [Sample(photo())]) for g in ([48, 64], [1024, 1024]))
+    assert pixels_of(finer) == pixels_of(finest)
+
+
+@pytest.mark.parametrize("name", sorted(FUSED))
+def test_an_image_that_lies_plane_by_plane_in_memory_gives_the_same(name):
+    steps, planes = [always(name), always("RandomHorizontalFlip")], photo().transpose(2, 0, 1).copy()
+    planar, usual = (augment(steps, [Sample(image)]) for image in (planes.transpose(1, 2, 0), photo()))
+    assert pixels_of(planar) == pixels_of(usual)
+
+
 @pytest.mark.parametrize(
     "step",
     [

@@ -34,7 +34,8 @@ class Draft:
     def of(cls, sample: Sample) -> "Draft":
         outlines = [] if sample.objects is None else outlines_of(sample.objects)
         instances = None if sample.objects is None else sample.objects.instances
-        draft = cls(sample, sample.image, sample.label, sample.mask, instances, outlines, sample.augmentations)
+        image = np.ascontiguousarray(sample.image)  # a network's output may still be plane by plane
+        draft = cls(sample, image, sample.label, sample.mask, instances, outlines, sample.augmentations)
         draft.soiling, draft.depth = sample.soiling, sample.depth
         draft.view = None if sample.lidar is None else np.eye(3)
         return draft

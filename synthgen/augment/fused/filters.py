@@ -8,7 +8,6 @@ import numpy as np
 
 from synthgen.augment.batch import Batch, Rows
 from synthgen.augment.draft import Draft, UnfitImageError
-from synthgen.augment.fused.noises import with_noise as with_noise
 from synthgen.augment.fused.operation import BORDERS, Fused, Parameters, uniform
 from synthgen.augment.fused.warps import rotation_matrices
 from synthgen.augment.pipeline import Arguments

@@ -52,9 +52,9 @@ def equalize(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) 
 
 
 def equalize_tiles(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
-    down, across = arguments["grid_size"]
     for draft, limit in zip(batch.settled(rows), drawn["clip_limit_factor"].tolist(), strict=True):
-        height, width = draft.image.shape[:2]
+        height, width = size = draft.image.shape[:2]
+        down, across = map(min, arguments["grid_size"], size)  # a tile is at least a pixel
         # OpenCV would pad both sides where only one needs it.
         padded = cv2.copyMakeBorder(draft.image, 0, -height % down, 0, -width % across, cv2.BORDER_REFLECT_101)
         clahe = cv2.createCLAHE(limit, (across, down))
