@@ -22,6 +22,7 @@ def test_the_card_has_the_recipe_terms_and_libraries_and_no_path(cli, here, writ
     card = Path("out/README.md").read_text()
     assert "| photos | CC-BY-4.0 | Ann Example |" in card and "| more | not stated | not stated |" in card
     assert f"| numpy | {version('numpy')} |" in card and "path: photos" in card and "cat/0.png" in card
+    assert all(f"| {encoder} | {version(encoder)} |" in card for encoder in ("kornia-rs", "zlib-ng"))
     assert not any(bytes(here.parent) in content for content in snapshot("out").values())
 
 

@@ -74,6 +74,21 @@ def test_the_generator_builds_the_same_in_spawned_workers_and_keeps_labels(synth
     cli("verify", "one", "--workers", 1)
 
 
+@pytest.mark.parametrize(
+    ("returned", "words"),
+    [
+        ("image=image / 255", "an image of float64 (24, 32, 3)"),
+        ("mask=sample.mask.astype('int64')", "a mask of int64 (24, 32)"),
+        ("image=image[1:]", "a mask of uint8 (24, 32), not uint8 (23, 32)"),
+    ],
+)
+def test_arrays_that_a_shard_cannot_hold_are_refused(synthgen, returned, words):
+    MODULE.write_text(MODULE.read_text().replace("image=image", returned))
+    install()
+    error = synthgen(*BUILD, "out", "--workers", 1, code=1).err
+    assert f"'dim' made {words}" in error and "Traceback" not in error
+
+
 def test_check_schema_and_preview_know_it(synthgen):
     install()
     error = synthgen("check", "dim_streets.yaml", "--set", "generators.dim.strength=2", code=2).err

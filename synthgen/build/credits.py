@@ -9,7 +9,7 @@ from synthgen.component import Credited
 from synthgen.recipe.model import Recipe
 from synthgen.store.index import Credit, read_index
 
-# Those that decide pixels, or which samples are drawn.
+# Those that decide pixels, their encoding, or which samples are drawn.
 _LIBRARIES = (
     "numpy",
     "opencv-python-headless",
@@ -17,6 +17,8 @@ _LIBRARIES = (
     "resvg-py",
     "torch",
     "kornia",
+    "kornia-rs",
+    "zlib-ng",
     "timm",
     "scipy",
     "scikit-learn",

@@ -15,6 +15,7 @@ from synthgen.build.receipts import Receipt, Tally, kept_receipt
 from synthgen.build.spool import Spool
 from synthgen.component import Advance
 from synthgen.encoding import USUAL_QUALITY
+from synthgen.errors import SynthgenError
 from synthgen.files import appearing_whole
 from synthgen.recipe.model import Entry, Recipe
 from synthgen.sample import Sample, Stream, relabelled_mask
@@ -80,6 +81,7 @@ class Job:
         # A lower quality asks for smaller files than the source's own.
         may_copy = not augment and (output.image == "png" or output.quality >= USUAL_QUALITY)
         for batch in _batched(stream.take_stored(indices, output.image) if may_copy else stream.take(indices)):
+            _check_arrays(batch, part.entry.stream)
             if augmenter:
                 batch = augmenter(batch, rng)
             yield batch if ids == list(range(len(ids))) else [_renumber(sample, ids) for sample in batch]
@@ -104,6 +106,16 @@ def _batched(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
             batch, pixels = [], 0
     if batch:
         yield batch
+
+
+def _check_arrays(batch: Iterable[Sample], stream: str) -> None:
+    """A plugin's mask of int64, as argmax gives, would be written as a PNG that nothing can read."""
+    for sample in batch:
+        image, mask = sample.image, sample.mask
+        if image.dtype != np.uint8 or image.shape[2:] != (3,):
+            raise SynthgenError(f"'{stream}' made an image of {image.dtype} {image.shape}. It must be uint8 RGB.")
+        if mask is not None and (mask.dtype != np.uint8 or mask.shape != image.shape[:2]):
+            raise SynthgenError(f"'{stream}' made a mask of {mask.dtype} {mask.shape}, not uint8 {image.shape[:2]}.")
 
 
 def _renumber(sample: Sample, ids: list[int]) -> Sample:
