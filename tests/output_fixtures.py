@@ -7,7 +7,8 @@ import numpy as np
 
 from synthgen.sample import Objects, Sample
 from synthgen.store.index import INDEX, Index, Shard, Split
-from synthgen.store.shard import encode, object_facts, tar_record, write_shard
+from synthgen.store.objects import object_facts
+from synthgen.store.shard import encode, tar_record, write_shard
 
 CLASSES = ["person", "unused", "car"]
 

@@ -64,7 +64,7 @@ def test_tables_of_classes(read_source, text):
     Path("data/labels.csv").write_bytes(text.encode())
     samples = read_source("csv")
     assert {file: sample["json"]["class"] for file, sample in samples.items()} == expected
-    assert "1 image(s) are in no table" in samples[accented]["notes"]
+    assert "1 image that no table lists" in samples[accented]["notes"]
 
 
 @pytest.mark.parametrize(

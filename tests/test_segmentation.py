@@ -150,7 +150,7 @@ def test_cityscapes_instances_and_its_withheld_test_labels(read_source):
     _city("test", dict.fromkeys(CITY_MASKS, stripes(0, 0, 1, 1, 3, 3)))
     samples = read_source("cityscapes", sides=("train", "val"), read=["masks", "instances"])
     sample = samples[val]
-    assert set(samples) == {train, val} and "1 test image(s) have no labels" in sample["notes"] and row(sample) == CITY
+    assert set(samples) == {train, val} and "1 test image without labels" in sample["notes"] and row(sample) == CITY
     assert boxes(sample) == [("person", [3, 0, 4, 4]), ("car", [1, 0, 3, 4]), ("car", [5, 0, 6, 4])]
     assert sample["json"]["crowd"] == [True, False, False] and sample["instances.png"][0].tolist() == [0, 2, 2, 1, 0, 3]
     assert row(read_source("cityscapes", all_classes=True)[train])[4] == "parking"

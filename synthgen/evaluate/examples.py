@@ -74,9 +74,8 @@ class Dataset:
                 kept.mask = sample.mask if ids == list(range(len(ids))) else relabelled_mask(sample.mask, ids)
             if wanted == "objects" and sample.objects is not None:
                 kept.objects = replace(sample.objects, instances=None).relabelled(ids)
-            yield Example(
-                ingredient, kept, names[sample.label] if wanted == "label" and sample.label is not None else ""
-            )
+            class_name = names[sample.label] if wanted == "label" and sample.label is not None else ""
+            yield Example(ingredient, kept, class_name)
 
     def real(self, split: str) -> dict[str, Stream]:
         """The split's side of each source that reaches it, and the crops of those."""

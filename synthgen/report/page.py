@@ -16,6 +16,7 @@ from synthgen.report.gallery import gallery
 from synthgen.report.overlays import FAR, IGNORED, NEAR, SOILING, Colour, colour
 from synthgen.report.surroundings import Surroundings
 from synthgen.store.index import Index
+from synthgen.wording import counted
 
 
 def page(folder: Path, index: Index, around: Surroundings, originals: Originals, count: int | None) -> tuple[str, int]:
@@ -32,7 +33,7 @@ def page(folder: Path, index: Index, around: Surroundings, originals: Originals,
     script = _asset("page.js")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # and so keys keep their order
-    environment.filters["grouped"] = "{:,}".format
+    environment.filters |= {"grouped": "{:,}".format, "counted": counted}
     html = environment.from_string(_asset("page.html")).render(
         index=index,
         version=__version__,

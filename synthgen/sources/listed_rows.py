@@ -19,6 +19,7 @@ from synthgen.sources.layout import several, split_in, split_named
 from synthgen.sources.legend import Legend
 from synthgen.sources.stream import FileStream
 from synthgen.sources.table import Row
+from synthgen.wording import counted
 
 if TYPE_CHECKING:
     from synthgen.sources.listed import Csv
@@ -148,7 +149,7 @@ def open_listed(options: "Csv") -> FileStream:
     stream.own_splits = several(entries[file].split for file in stream.files)
     passed = {*entries, *rows.bad, *rows.excluded}
     if unlisted := [file for file in rows.images if file not in passed]:
-        stream.notes = [f"{len(unlisted):,} image(s) are in no table, and are not read, such as {unlisted[0]}."]
+        stream.notes = [f"left out {counted(len(unlisted), 'image')} that no table lists, such as {unlisted[0]}."]
     spellings: dict[str, str] = {}
     for name in stream.classes:
         if (first := spellings.setdefault(name.casefold(), name)) != name:

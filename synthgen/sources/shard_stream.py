@@ -204,13 +204,9 @@ class ShardSamples(FileStream):
 
 def _drawn_from_artwork(recipe: Mapping[str, Any]) -> set[str]:
     """The streams whose samples of one file are not copies of each other. With photos, a render may be cut from one."""
-    sources, generators = (
-        part if isinstance(part := recipe.get(key), dict) else {} for key in ("sources", "generators")
-    )
+    sources, generators = recipe.get("sources", {}), recipe.get("generators", {})
     return {
         name
         for name, given in generators.items()
-        if isinstance(given, dict)
-        and given.get("type") == "render_signs"
-        and given.get("photos") not in [*sources, *generators]
+        if given.get("type") == "render_signs" and given.get("photos") not in [*sources, *generators]
     }

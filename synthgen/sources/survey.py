@@ -12,6 +12,7 @@ from synthgen.sources.base import SourceOptions
 from synthgen.sources.folders import Images
 from synthgen.sources.guess import lone_context, source_options
 from synthgen.sources.stream import FileStream
+from synthgen.wording import counted
 
 
 @dataclass
@@ -36,7 +37,7 @@ def survey(format_name: str, given: Mapping[str, Any], progress: Progress) -> Su
         options.fetch(progress)
         _read_all(options.open(lone_context(progress)), options, result, progress)
         if isinstance(options, Images) and (unread := files_under(options.path, (".json", ".xml", ".csv", ".txt"))):
-            result.notes.append(f"{len(unread):,} file(s) such as {unread[0]} may hold labels, which are not read.")
+            result.notes.append(f"{counted(len(unread), 'file')}, such as {unread[0]}, may hold unread labels.")
     except InputError as error:
         failure = [str(error).replace(f"{options.path}/", "")]
     result.problems = list(dict.fromkeys([*options.skipped().values(), *failure]))
@@ -65,7 +66,7 @@ def _read_all(stream: FileStream, options: SourceOptions, result: Survey, progre
     result.notes = list(stream.notes)
     if copies:
         original, copy = (stream.files[index] for index in copies[0])
-        result.notes.append(f"{len(copies):,} file(s) repeat another, as {copy} does {original}.")
+        result.notes.append(f"{counted(len(copies), 'repeated file')}, such as {copy}, a copy of {original}.")
     for first_index, index in copies:
         if (one := stream.class_of(first_index)) != (other := stream.class_of(index)):
             files = stream.files[first_index], stream.files[index]

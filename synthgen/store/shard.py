@@ -13,8 +13,6 @@ from synthgen.encoding import encode_image, encode_map
 from synthgen.sample import Sample
 from synthgen.store.further import CODECS
 from synthgen.store.members import FURTHER
-from synthgen.store.objects import object_facts as object_facts
-from synthgen.store.objects import objects_from as objects_from
 
 Members = Sequence[tuple[bytes, bytes]]  # (extension, content)
 

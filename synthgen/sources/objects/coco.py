@@ -145,9 +145,8 @@ class CocoReader(Reader):
         path = f"{self.root}/{record.label_file}"
         annotation = coco_json.annotation(raw, path)
         if (is_panoptic := annotation.segments_info is not None) and self.wants_shapes:
-            if (
-                mask := posixpath.normpath(plain(f"{record.label_file[:-5]}/{annotation.file_name}"))
-            ) not in self._by_path:
+            mask = posixpath.normpath(plain(f"{record.label_file[:-5]}/{annotation.file_name}"))
+            if mask not in self._by_path:
                 raise InputError(f"{path}: the mask {mask} is missing.")
             record.mask_files = (self._by_path[mask],)
         for segment in annotation.segments_info or () if is_panoptic else [annotation]:
@@ -182,9 +181,8 @@ def _panoptic_instances(mask: "MaskFile", boxes: Sequence[Box]) -> Instances:
     """A segment's id is its colour, with red as the lowest byte."""
     from synthgen.sources.segmentation.runs import Regions, unpacked
 
-    regions = Regions(
-        np.dstack([mask.values] * 3) if mask.is_rgb and mask.values.ndim == 2 else mask.values, None, mask.path
-    )
+    values = np.dstack([mask.values] * 3) if mask.is_rgb and mask.values.ndim == 2 else mask.values
+    regions = Regions(values, None, mask.path)
     segments = regions.codes.tolist()
     if mask.is_rgb:
         segments = [red + (green << 8) + (blue << 16) for red, green, blue in map(unpacked, segments)]

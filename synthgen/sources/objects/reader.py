@@ -23,7 +23,7 @@ from synthgen.sources.objects.formats import ObjectOptions
 from synthgen.sources.objects.layout import pair, pairing_key, without_kinds
 from synthgen.sources.objects.records import Box, Corners, Record, Size, pack
 from synthgen.sources.objects.shapes import ClassIds, Painted, window
-from synthgen.wording import some
+from synthgen.wording import counted, some
 
 TRAIN = "train"
 BACKGROUND = "background"
@@ -110,13 +110,15 @@ class Reader(ABC):
             raise InputError(f"{self.root}: no images found. Expected {self.expected}.")
         self._index()
         if self._flat:
-            self.notes.append(f"left out {len(self._flat):,} box(es) without width or height: {some(self._flat)}.")
+            flat = counted(len(self._flat), "box", "boxes")
+            self.notes.append(f"left out {flat} without width or height: {some(self._flat)}.")
         if not self.wants_shapes and (unread := [kind for kind in self.has if kind not in ("boxes", "lidar")]):
             self.notes.append(f"{ONLY_BOXES} For its masks too, give 'read: [{', '.join(unread)}]'.")
         if self.wants_shapes and self.shaped[False]:
             if not self.shaped[True] and not any(self.bad):
                 raise InputError(f"{self.root}: its boxes have no polygons or masks. Give 'read: [boxes]'.")
-            self.notes.append(f"{self.shaped[False]:,} box(es) have no polygon or mask, so no pixel is theirs.")
+            bare = counted(self.shaped[False], "box", "boxes")
+            self.notes.append(f"no pixel belongs to {bare} without a polygon or mask.")
         if self.has_keypoints:
             self.notes.append("its keypoints are not read.")
         self.others = []

@@ -17,7 +17,7 @@ from synthgen.sources.objects.reader import Reader
 from synthgen.sources.objects.records import Corners, Record, Size
 from synthgen.sources.stream import FileStream
 from synthgen.store.members import FURTHER
-from synthgen.wording import first_few, some
+from synthgen.wording import counted, first_few, some
 
 VERSION = 2
 
@@ -108,9 +108,8 @@ def _turned_boxes(path: Path, corners: list[Corners], stored: Size) -> list[Corn
     """From the stored pixels of an image that EXIF gives a quarter turn."""
     now_top_left = turned_like(path, np.array([[(0, 0), (1, 0)], [(0, 1), (1, 1)]]))[0, 0]
     points = np.reshape(corners, (-1, 2, 2))
-    return (
-        np.sort(np.where(now_top_left, np.subtract(stored, points), points), axis=1)[..., ::-1].reshape(-1, 4).tolist()
-    )
+    mirrored = np.where(now_top_left, np.subtract(stored, points), points)
+    return np.sort(mirrored, axis=1)[..., ::-1].reshape(-1, 4).tolist()
 
 
 def _chosen(reader: Reader) -> list[Record]:
@@ -145,6 +144,6 @@ def _leave_out(reader: Reader, unlabelled: dict[str, str | None]) -> None:
         for file in doubtful:
             reader.bad.add(file, f"{reader.root / file}: no label file has this name.")
     reader.notes.append(
-        f"left out {len(unlabelled):,} image(s) without labels, which a source with 'unlabelled: only' reads: "
+        f"left out {counted(len(unlabelled), 'image')} without labels, which a source with 'unlabelled: only' reads: "
         f"{some(list(unlabelled))}."
     )

@@ -31,10 +31,8 @@ class YoloReader(Reader):
 
     def is_recognised(self) -> bool:
         texts = [file for file in self.others if file.lower().endswith(".txt")]
-        paths = {file: self.root / file for file in texts[:2000]}
-        filled = [
-            file for file, path in paths.items() if path.exists() and path.stat().st_size
-        ]  # most may be negatives
+        paths = {file: self.root / file for file in texts[:2000]}  # most may be empty, as true negatives
+        filled = [file for file, path in paths.items() if path.exists() and path.stat().st_size]
         return bool(self.images) and self.has_first_line(filled, _ROW)
 
     def _index(self) -> None:

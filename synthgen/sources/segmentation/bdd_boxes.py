@@ -16,6 +16,7 @@ from synthgen.sources.layout import several, split_in
 from synthgen.sources.segmentation.layouts import folders_of
 from synthgen.sources.stream import FileStream
 from synthgen.sources.typed_json import Real, read_typed
+from synthgen.wording import counted
 
 _CLASSES = ("pedestrian", "rider", "car", "truck", "bus", "train", "motorcycle", "bicycle")
 _SIGNS = ("traffic light", "traffic sign")
@@ -77,7 +78,7 @@ def open_boxes(options: SourceOptions, label_files: Sequence[str]) -> FileStream
     stream = BoxedFiles(options, list(ids), {f: boxes[f] for f in images if f in boxes and f not in excluded}, bad)
     stream.own_splits = several(splits[file] for file in stream.files)
     if unlisted := [file for file in images if file not in boxes and file not in excluded]:
-        stream.notes = [f"{len(unlisted):,} image(s) have no labels, and are not read, such as {unlisted[0]}."]
+        stream.notes = [f"left out {counted(len(unlisted), 'image')} without labels, such as {unlisted[0]}."]
     return stream
 
 

@@ -17,6 +17,7 @@ from synthgen.sources.segmentation.layouts import Layout, Named
 from synthgen.sources.segmentation.pixels import MaskFile, MaskReader, fitted, read_mask_file
 from synthgen.sources.segmentation.runs import Regions, unpacked
 from synthgen.sources.stream import FileStream
+from synthgen.wording import counted
 
 _MASK_ENDING = r"[_.-](mask|L|label|labels|seg|gt|train_id|train_color|instances?)$"
 
@@ -66,7 +67,7 @@ class MaskedFiles(FileStream):
                 else:
                     bad.add(frame[0], f"{self.root / frame[0]}: no {kind} of the same name.")
             for split, count in unlabelled.items():
-                self.notes = [*self.notes, f"{count:,} {split} image(s) have no labels, and are not read."]
+                self.notes = [*self.notes, f"left out {counted(count, f'{split} image')} without labels."]
             for file in (file for key, file in masks.items() if key not in known):
                 bad.add(file, f"{self.root / file}: no image of the same name.")
         return frames
