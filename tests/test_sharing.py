@@ -18,6 +18,15 @@ def evaluate(read_index, accuracy):
     write_metrics(Path("stores/metrics/pets/arms"), {"accuracy": {"all": accuracy}, "setup": setup}, [], True)
 
 
+def test_a_killed_get_leaves_no_half_file_in_the_dataset(cli, shell, team, snapshot, tmp_path):
+    cli("publish", "r.yaml", "--tag", "v1.0.0")
+    arguments = "get", team.url, "pets", "--out", tmp_path / "got"
+    dies_before_renaming = "import os, pathlib; pathlib.Path.replace = lambda *_: os._exit(9)"
+    shell(sys.executable, "-c", f"{dies_before_renaming}; import synthgen.cli.main as m; m.main()", *arguments, code=9)
+    cli(*arguments)
+    assert snapshot(tmp_path / "got") == snapshot(DATASET)
+
+
 def test_a_colleague_gets_any_version_and_repro_runs_nothing(cli, shell, team, colleague, snapshot):
     cli("publish", "r.yaml", "--tag", "v1.9.0", "-m", "#1: the first")
     first = snapshot(DATASET), snapshot("stores/models/pets")

@@ -7,7 +7,6 @@ from pathlib import Path
 from synthgen.component import Progress
 from synthgen.errors import InputError
 from synthgen.fetch.archive import within
-from synthgen.files import appearing_whole
 from synthgen.store.git import Git
 from synthgen.store.project import MissingPackage, repository_files
 from synthgen.wording import without_secrets
@@ -23,8 +22,9 @@ def copy_from(repository: str, revision: str, path: str, folder: Path, progress:
     def copy(file: str) -> None:
         if not (target := within(folder, file.removeprefix("/"), name)).exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-            with appearing_whole(target) as draft:
-                files.get_file(file, str(draft))
+            # Under a fixed name, so that the next try replaces what a killed one left.
+            files.get_file(file, str(draft := target.with_name(f".{target.name}.partial")))
+            draft.replace(target)
 
     try:
         with repository_files(repository, commit) as files:

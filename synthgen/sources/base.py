@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, StrictBool
 
 from synthgen.component import Context, Credited, Flips, Progress, StreamOptions, silent
 from synthgen.errors import InputError, nearest
@@ -66,7 +66,7 @@ class SourceOptions(Credited, Flips, StreamOptions):
     """Images to leave out, by their path in the source. A path may hold the wildcard *."""
     split: Shares | None = None
     """Each split's share of the images, such as {train: 0.9, test: 0.1}."""
-    stratify: Annotated[bool, Field(strict=True)] = True
+    stratify: StrictBool = True
     """Whether every class is split in the shares of split. A mask counts for each class that it shows."""
     group_pattern: Annotated[Name, AfterValidator(_pattern)] | None = None
     """A regular expression. Images stay together when it captures the same text in their paths.
@@ -75,7 +75,7 @@ class SourceOptions(Credited, Flips, StreamOptions):
     """
     group_table: Annotated[Path, BeforeValidator(existing_path), by_name] | None = None
     """A CSV file with the columns file and group. A group's images stay together. It comes before group_pattern."""
-    skip_bad_files: Annotated[bool, Field(strict=True)] = False
+    skip_bad_files: StrictBool = False
     """Whether to leave out corrupt images and those with broken labels. The dataset's card lists them."""
 
     _fetched: Path | None = None

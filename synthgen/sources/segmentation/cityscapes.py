@@ -2,9 +2,8 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import Field
+from pydantic import StrictBool
 
 from synthgen.errors import InputError
 from synthgen.sources.base import Proposal
@@ -18,7 +17,7 @@ _LAST_BORDER_ID, _ROAD_ID = 3, 7
 
 
 class _LabelIds(Segmented):
-    all_classes: Annotated[bool, Field(strict=True)] = False
+    all_classes: StrictBool = False
     """Whether to keep all 34 classes of Cityscapes. By default, those outside its benchmark's 19 become 255."""
 
     @property
