@@ -19,7 +19,7 @@ _LESS_ROW_ABOVE = 2
 
 def encode_image(image: Pixels, image_format: str, quality: int = 100) -> bytes:
     """RGB as "png" or "jpg"."""
-    subsampling = "4:4:4" if quality > USUAL_QUALITY else "4:2:0"
+    subsampling: Any = "4:4:4" if quality > USUAL_QUALITY else "4:2:0"  # its stubs wrongly ask for a number
     return Image.frombuffer(image).encode(image_format, quality, compress_level=1, subsampling=subsampling)
 
 

@@ -86,8 +86,8 @@ def fisheye(arguments: Arguments, drawn: Parameters, height: int, width: int) ->
 
 
 def draw_cells(arguments: Arguments, sizes: Ints, rng: np.random.Generator) -> Parameters:
-    shape = len(sizes), arguments["num_steps"]
-    return {f"steps_{axis}": 1 + rng.uniform(*arguments["distort_limit"], shape) for axis in "xy"}
+    (low, high), shape = arguments["distort_limit"], (len(sizes), arguments["num_steps"])
+    return {f"steps_{axis}": 1 + rng.uniform(low, high, shape) for axis in "xy"}
 
 
 def uneven_cells(arguments: Arguments, drawn: Parameters, height: int, width: int) -> Origins:

@@ -41,7 +41,8 @@ def _ramp(length: int, slope: int) -> Floats:
 
 
 def draw_spot(arguments: Arguments, sizes: Ints, rng: np.random.Generator) -> Parameters:
-    shape = {name: rng.uniform(*arguments[name], sizes.shape) * sizes for name in ("center", "sigma")}
+    ranges = {name: arguments[name] for name in ("center", "sigma")}
+    shape = {name: rng.uniform(low, high, sizes.shape) * sizes for name, (low, high) in ranges.items()}
     return {**_draw_strength(arguments, sizes, rng), **shape}
 
 
