@@ -120,6 +120,17 @@ def test_a_person_cut_from_a_box_keeps_a_head_that_has_a_colour_of_the_backgroun
     assert cut_out(scene, scene.regions[0]).height == pytest.approx(box.height, rel=0.03)
 
 
+def test_a_far_person_cut_from_a_box_keeps_legs_that_have_the_colour_of_the_wall():
+    image = np.full((60, 40, 3), 110, np.uint8)
+    image[:30] = 150
+    image[10:16, 18:22] = image[16:32, 14:26] = 30
+    image[32:50, 15:18] = image[32:50, 22:25] = 150
+    image += np.random.default_rng(0).integers(10, size=image.shape, dtype=np.uint8)
+    sample = Sample(image, objects=Objects(np.array([[14, 10, 26, 50]], np.float32), np.array([0])))
+    scene = Scene(sample, role_table([Role.PERSON]), [])
+    assert cut_out(scene, scene.regions[0]).height >= 39
+
+
 def test_nobody_stands_above_the_traffic_of_a_frame_whose_horizon_is_lower(cli, write, read_samples):
     write_boxed_streets("streets", ["car", "person"], lambda _, found: [(1, box_of(found == n)) for n in (2, 3)])
     write("streets/labels/0.txt", "0 0.9 0.8 0.1 0.1\n")

@@ -17,6 +17,7 @@ BODY, SUPPORT = 1, 2  # a support is a rider's bicycle or a sign's pole
 MARGIN = 2  # around the labelled pixels, for the soft edge
 TALLEST = 320
 _TALLEST_GRABBED = 160  # GrabCut is slow, and little better for more pixels
+_LEAST_CONTRAST = 10  # between colours, in levels of 255
 
 
 @dataclass(frozen=True)
@@ -94,12 +95,23 @@ def _grabbed(image: Pixels, box: Box, is_person: bool) -> Flags | None:
     scale = min(1, _TALLEST_GRABBED / box.height)
     shape = math.ceil(scale * len(image)), math.ceil(scale * image.shape[1])
     found = stretched(marks, shape, cv2.INTER_NEAREST_EXACT).copy()
+    small = np.ascontiguousarray(stretched(image, shape, cv2.INTER_AREA))
+    if is_person:  # or GrabCut, which likes short outlines, ends a far person at the waist
+        own_box = Box.around(found != cv2.GC_BGD)
+        lower = own_box._replace(top=(own_box.top + own_box.bottom) // 2)
+        found[lower.at][_legs(small, lower)] = cv2.GC_FGD
     cv2.setRNGSeed(0)
-    cv2.grabCut(
-        np.ascontiguousarray(stretched(image, shape, cv2.INTER_AREA)), found, None, None, None, 2, cv2.GC_INIT_WITH_MASK
-    )
+    cv2.grabCut(small, found, None, None, None, 2, cv2.GC_INIT_WITH_MASK)
     is_object = (found == cv2.GC_FGD) | (found == cv2.GC_PR_FGD)
     inside = (stretched(is_object.astype(np.float32), marks.shape) > 0.5) & (marks != cv2.GC_BGD)
     own = inside[box.at]
     is_whole = not is_person or (own.any(axis=1).mean() >= 0.96 and is_one_person(Region(0, box, own)))
     return inside if is_whole and Box.around(own).area > 0.75 * box.area and own.mean() > 0.3 else None
+
+
+def _legs(image: Pixels, box: Box) -> Flags:
+    """In each row of the box, the pixels that are least like any beside it."""
+    rows = cv2.GaussianBlur(image, (0, 0), box.height / 40)[box.top : box.bottom].astype(np.float32)
+    beside = np.delete(rows, np.s_[box.left : box.right], axis=1)
+    contrast = np.linalg.norm(rows[:, box.left : box.right, None] - beside[:, None], axis=3).min(axis=2, initial=255)
+    return contrast > np.maximum(0.7 * contrast.max(axis=1, keepdims=True), _LEAST_CONTRAST)

@@ -158,9 +158,10 @@ class Fitting:
 
     def _refuse_empty(self, target: Target, shelf: str, banks: Sequence[str]) -> None:
         why = ", ".join(f"{count:,} {flaw}" for flaw, count in self.bank.left_out[shelf].most_common())
+        advice = "Lower min_size, or name" if self.bank.left_out[shelf]["too small"] else "Name"
         raise InputError(
             f"{self.cast.at}: found no whole '{target.name}' to cut out of {' or '.join(map(repr, banks))}"
-            f"{f' ({why})' if why else ''}. Lower min_size, or name a stream that has some with 'bank'."
+            f"{f' ({why})' if why else ''}. {advice} a stream that has some with 'bank'."
         )
 
 

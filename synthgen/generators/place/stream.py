@@ -25,8 +25,9 @@ from synthgen.generators.place.options import Place
 from synthgen.generators.place.regions import Region
 from synthgen.sample import Sample
 from synthgen.seeds import digest
+from synthgen.wording import some
 
-VERSION, VERSION_WITHOUT_MASKS = 1, 2
+VERSION, VERSION_WITHOUT_MASKS = 1, 3
 _SAMPLING_OPTIONS = {"count", "counts", "balance", "where", "decoys", "min_height", "source", "bank"}
 
 _log = logging.getLogger(__name__)
@@ -52,9 +53,8 @@ class PlacedFrames(DerivedStream):
 
         def fit(folder: Path) -> None:
             (model := Fitting(options, cast, context).run(banks)).save(folder)
-            _log.warning(
-                f"{context.name}: {sum(map(len, model.shelves.values())):,} cut-outs, shown in {folder / SHEET}"
-            )
+            kinds = some([f"{len(cutouts):,} {shelf.strip('<>')}" for shelf, cutouts in model.shelves.items()])
+            _log.warning(f"{context.name}: {kinds} cut-outs, shown in {folder / SHEET}")
 
         self.model = Model.load(context.fitted(key, fit)) if options.inserts_any else Model([], {}, {})
         self._shares = self._class_shares()
