@@ -1,6 +1,8 @@
 """What all commands share: their flags, --json, and the names of recipes and datasets."""
 
 import json
+import re
+import shutil
 from collections import defaultdict
 from pathlib import Path
 
@@ -69,3 +71,30 @@ def test_out_takes_a_tilde_that_the_shell_left(cli, recipe, tmp_path, monkeypatc
 
 def test_diff_asks_whose_version_is_meant(cli):
     assert "NAME@v1.0.0" in cli("diff", "v1.0.0", "v1.1.0", code=2).err
+
+
+def test_a_dataset_goes_by_its_name_anywhere_in_its_project(cli, project, recipe, monkeypatch):
+    cli("build", recipe)
+    monkeypatch.chdir("recipes")
+    assert "is sound: 6 samples" in cli("verify", "pets", "--workers", 1).out
+
+
+def test_following_the_advice_drops_a_renamed_class(cli, project, recipe):
+    cli("build", recipe)
+    renamed = cli("build", recipe, "--set", "sources.photos.class_map={dog: hound}", "--save").out
+    ids, dataset = re.search(r"No sample shows dog.\n.* delete (\S+) and (\S+),", renamed).groups()
+    Path(ids).unlink()
+    shutil.rmtree(dataset)
+    assert json.loads(cli("build", recipe, "--json").out)["classes"] == ["cat", "hound"]
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        (("build", "photos"), "synthgen init . --from"),
+        (("versions", "../team/data.git"), "with --repo"),
+        (("diff", "pets"), "such as pets@v1.0.0"),
+    ],
+)
+def test_an_argument_of_another_kind_leads_to_the_right_command(cli, recipe, words, advice):
+    assert advice in cli(*words, code=2).err

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from synthgen.cli.names import dataset_place, recipe_file
+from synthgen.cli.output import reserve_stdout
 
 
 def typed_path(text: str | Path) -> Path:
@@ -20,6 +21,12 @@ def flag(name: str, text: str) -> Any:
 
 def out_option(text: str, default: str | bool = False, metavar: str = "DIR") -> Any:
     return typer.Option("--out", parser=typed_path, metavar=metavar, show_default=default, help=text)
+
+
+def _json_alone(context: typer.Context, as_json: bool) -> bool:
+    if as_json:
+        context.find_root().with_resource(reserve_stdout())
+    return as_json
 
 
 def cores() -> int:
@@ -46,4 +53,9 @@ Workers = Annotated[int | None, typer.Option(min=1, metavar="N", show_default="o
 Device = Annotated[
     str, typer.Option(metavar="NAME", help="Where torch runs: cpu, cuda, cuda:1... auto takes a GPU if there is one.")
 ]
-AsJson = Annotated[bool, flag("--json", "Print the result as JSON, and nothing else on stdout.")]
+AsJson = Annotated[
+    bool,
+    typer.Option(
+        "--json", metavar="", callback=_json_alone, help="Print the result as JSON, and nothing else on stdout."
+    ),
+]

@@ -117,6 +117,9 @@ def _summary(built: "Built", target: "Destination", seconds: float) -> Iterator[
         yield f"  Kept {counted(built.kept_shards, 'shard')} that an earlier run had finished."
     if unseen := [name for name in index.classes if not any(name in split.classes for split in index.splits.values())]:
         yield f"  No sample shows {some(unseen)}."
+        if (project := target.versioning) and not index.recipe.get("classes"):
+            stored = f"{shown(project.class_ids(index.name))} and {shown(target.folder)}"
+            yield f"  To drop classes that only an earlier version had, delete {stored}, and build again."
     if models := _models(target.models):
         yield f"  {models}"
 

@@ -52,3 +52,5 @@ def _text(found: "Survey", choice: str, assignments: Path) -> Iterator[str]:
     for domain in found.domains:
         yield f"Domain {domain.id}: {counted(domain.images, 'image')}, in {shown(Path(domain.sheet))}"
     yield f"Each image's domain is in {shown(assignments)}."
+    if len(found.domains) > 1:
+        yield "Next, look at the sheets, and give a starter the ids that you want, as in: --set 'only=[1]'"

@@ -18,7 +18,9 @@ def recipe_file(given: Path) -> Path:
     name = given.stem if given.suffix in _SUFFIXES else given.name
     if name in files and len(given.parts) == 1:
         return files[name]
-    if not files:
+    if given.is_dir() and name not in files:
+        advice = "It is a folder. To write a recipe for the data in it: synthgen init . --from FOLDER"
+    elif not files:
         advice = "Give a YAML file. `synthgen init DIR` makes a project with starter recipes."
     else:
         advice = f"Did you mean {files[name]}?" if name in files else nearest(name, files)
@@ -26,8 +28,13 @@ def recipe_file(given: Path) -> Path:
 
 
 def dataset_place(given: str) -> str:
-    """The folder that a recipe's build writes. Anything else stays as it is, a YOLO source's data.yaml too."""
-    if not (path := Path(given)).is_file() or path.suffix not in _SUFFIXES:
+    """The folder of a recipe's or a name's dataset. Anything else stays as it is, a YOLO source's data.yaml too."""
+    if (path := Path(given)).name == given and not os.path.lexists(given):
+        from synthgen.store.project import Project
+
+        stored = Project.around(Path("recipes")).store("datasets", given)
+        return os.path.relpath(stored) if os.path.lexists(stored) else given
+    if not path.is_file() or path.suffix not in _SUFFIXES:
         return given
     from synthgen.build.destination import destination
     from synthgen.recipe.load import load_recipe

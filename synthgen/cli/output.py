@@ -7,10 +7,22 @@ import sys
 import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+_diversion = ExitStack()
+
+
+def reserve_stdout() -> ExitStack:
+    """Until the result is shown, whatever a plugin, a library or a worker prints goes to stderr."""
+    kept = os.dup(1)
+    _diversion.callback(os.close, kept)
+    _diversion.callback(os.dup2, kept, 1)
+    _diversion.callback(sys.stdout.flush)
+    os.dup2(2, 1)
+    return _diversion
 
 
 def say(text: str) -> None:
@@ -24,6 +36,7 @@ def show(facts: object, lines: Iterable[str], as_json: bool) -> None:
         say("\n".join(lines))
         return
     without_nan = json.loads(json.dumps(facts, default=_plain), parse_constant=lambda _: None)
+    _diversion.close()
     print(json.dumps(without_nan, indent=2), flush=True)
 
 

@@ -12,7 +12,7 @@ from synthgen.cli.arguments import AsJson, RecipePath, Repository, out_option
 from synthgen.cli.names import dataset_place
 from synthgen.cli.output import progress, show, shown
 from synthgen.errors import InputError
-from synthgen.wording import counted, first_few, some
+from synthgen.wording import counted, first_few, some, without_secrets
 
 if TYPE_CHECKING:
     from synthgen.share.publish import Published
@@ -39,10 +39,10 @@ def publish(
 
     done = publish.publish(load_recipe(path), tag, message, git_push)
     facts = {"tag": done.tag, "dvc_remote": done.dvc_remote, "git_remote": done.git_remote, "not_in_git": done.lacking}
-    show(facts, _published(done), as_json)
+    show(facts, _published(done, path), as_json)
 
 
-def _published(done: "Published") -> Iterator[str]:
+def _published(done: "Published", recipe: Path) -> Iterator[str]:
     yield f"Published {done.tag}. Its data and models are on the DVC remote '{done.dvc_remote}'."
     if not done.clone_knows_remote:
         yield "  .dvc/config does not name that remote, so each colleague must add it."
@@ -51,9 +51,22 @@ def _published(done: "Published") -> Iterator[str]:
     if done.lacking:
         yield f"  git does not hold {some(done.lacking)}. A clone without it needs: dvc repro --allow-missing"
     if done.git_remote:
-        yield f"The tag is on '{done.git_remote}'. To fetch it: synthgen get REPO {done.tag}"
+        address = _address(done.git_remote, recipe)
+        yield f"The tag is on '{done.git_remote}'. To fetch it: synthgen get {address} {done.tag}"
     else:
         yield f"The tag is only in this repository. To send it: git push REMOTE HEAD {done.tag}"
+
+
+def _address(remote: str, recipe: Path) -> str:
+    """A git remote as a colleague would type it."""
+    from synthgen.store.git import Git
+    from synthgen.store.project import Project
+
+    git = Git(Project.around(recipe).root)
+    address = git("remote", "get-url", "--push", remote)
+    if (folder := Path(git("rev-parse", "--show-toplevel"), address)).is_dir():
+        address = str(folder.resolve())
+    return shlex.quote(without_secrets(address))
 
 
 def versions(
@@ -64,6 +77,8 @@ def versions(
     """List the published versions."""
     from synthgen.share.tags import tags_of
 
+    if name and not repository and not set("/:.").isdisjoint(name.partition("@")[0]):
+        raise InputError(f"{without_secrets(name)} is not a dataset's name. Give a repository with --repo.")
     with tags_of(repository) as tags:
         found = tags.versions(name)
     width = max((len(version.tag) for version in found), default=0)
@@ -113,6 +128,8 @@ def diff(
 
     if is_version(old) and not Path(old).exists():
         raise InputError(f"{old}: say whose version it is, as NAME@{old}. `synthgen versions` lists them.")
+    if new is None and "@" not in old and old == Path(old).name and not Path(old).exists():
+        raise InputError(f"{old} is the current build. Name a version to compare it with, such as {old}@v1.0.0.")
     before = open_side(dataset_place(old), repository)
     new = dataset_place(new) if new else before.index.name
     if is_version(new) and not Path(new).exists():
