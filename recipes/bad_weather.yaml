@@ -6,12 +6,13 @@ seed: 0
 
 vars:
   source: null # images/ and masks/
+  format: masks # or cityscapes, camvid, bdd100k...: `synthgen inspect PATH` names it
   classes: null # a file of class names in id order, unless the source has a classes.txt
-  ignore: 255 # the masks' void id
+  ignore: null # the masks' void id, unless it is 255
   severity: [1, 2, 3, 4, 5]
 
 sources:
-  streets: {format: masks, path: "${source}", classes: "${classes}", ignore: "${ignore}"}
+  streets: {format: "${format}", path: "${source}", classes: "${classes}", ignore: "${ignore}"}
 
 generators:
   weathered: {type: weather, from: streets, severity: "${severity}"}

@@ -6,15 +6,18 @@ seed: 0
 
 vars:
   source: null # images/ and masks/
+  format: masks # or cityscapes, camvid, bdd100k...: `synthgen inspect PATH` names it
   classes: null # a file of class names in id order, unless the source has a classes.txt
   ignore: null # the masks' void id, unless it is 255
   target: null # unlabelled frames
   only: null # if the footage is mixed, the ids that `synthgen discover` gives dusk, such as [1]
   domains: null # as given to `synthgen discover`; 1 if the footage is all dusk
   inserts: [0, 2] # people to add to a frame
+  copies: 7 # of each frame at dusk
+  day_copies: 5
 
 sources:
-  streets: {format: masks, path: "${source}", classes: "${classes}", ignore: "${ignore}"}
+  streets: {format: "${format}", path: "${source}", classes: "${classes}", ignore: "${ignore}"}
   footage: {format: images, path: "${target}"}
 
 generators:
@@ -30,5 +33,5 @@ augmentations:
 
 splits:
   train:
-    - {from: restyled, copies: 7, augment: framing}
-    - {from: crowded, copies: 5, augment: framing}
+    - {from: restyled, copies: "${copies}", augment: framing}
+    - {from: crowded, copies: "${day_copies}", augment: framing}

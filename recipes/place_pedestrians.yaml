@@ -6,13 +6,14 @@ seed: 0
 
 vars:
   source: # a folder with images/ and masks/
+  format: masks # or cityscapes, camvid, bdd100k...: `synthgen inspect PATH` names it
   classes: # a file of the class names in id order, unless the folder has classes.txt
   ignore: # the masks' void id, unless it is 255
   objects: # the classes to insert, unless they are named like pedestrian, person, cyclist or rider
   ground: # the classes to stand on, unless they are named like road, pavement or sidewalk
 
 sources:
-  streets: {format: masks, path: "${source}", classes: "${classes}", ignore: "${ignore}"}
+  streets: {format: "${format}", path: "${source}", classes: "${classes}", ignore: "${ignore}"}
 
 generators:
   crowded:

@@ -6,13 +6,14 @@ seed: 0
 
 vars:
   source: null # images/ and masks/
+  format: masks # or cityscapes, camvid, bdd100k...: `synthgen inspect PATH` names it
   classes: null # a file of class names in id order, unless the source has a classes.txt
-  ignore: 255 # the masks' void id
+  ignore: null # the masks' void id, unless it is 255
   copies: 10
   twin: false # true also stores each frame without its dirt
 
 sources:
-  streets: {format: masks, path: "${source}", classes: "${classes}", ignore: "${ignore}"}
+  streets: {format: "${format}", path: "${source}", classes: "${classes}", ignore: "${ignore}"}
 
 generators:
   soiled: {type: soil, from: streets, cover: [0.02, 0.6], clean_share: 0.2, twin: "${twin}"}
