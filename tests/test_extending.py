@@ -169,18 +169,3 @@ def test_what_a_generator_prints_stays_out_of_the_json(synthgen):
     install()
     done = synthgen(*BUILD, "out", "--set", "output.shard_size=6", "--workers", 2, "--json")
     assert json.loads(done.out)["name"] == "dim_streets" and "debugging" in done.err
-
-
-@pytest.mark.parametrize(
-    ("returned", "advice"),
-    [
-        ("image", "a Sample"),
-        ("replace(sample, image=image / 2)", "uint8"),
-        ("replace(sample, image=image[2:])", "mask"),
-    ],
-)
-def test_a_generators_unsound_sample_stops_the_build(synthgen, returned, advice):
-    MODULE.write_text(re.sub(r"return replace.*", f"return {returned}", MODULE.read_text()))
-    install()
-    error = synthgen(*BUILD, "out", "--workers", 1, code=2).err
-    assert "generators.dim: change()" in error and advice in error

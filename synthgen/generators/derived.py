@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import Field
 
 from synthgen.component import Context, StreamOptions
-from synthgen.errors import InputError
 from synthgen.fields import Name
 from synthgen.sample import ENTRY_STRIDE, Sample, Stream
 from synthgen.seeds import digest, rng_for
@@ -70,8 +69,6 @@ class DerivedStream(Stream):
         for (_, run), sample in zip(runs, self.source.take(key for key, _ in ahead), strict=True):
             for index in run:
                 changed = self.change(sample, self._place(index) % self.variants, rng_for(self.seed, self.name, index))
-                if fault := _fault(changed):
-                    raise InputError(f"generators.{self.name}: change() {fault}")
                 yield dataclasses.replace(changed, provenance={**sample.provenance, **changed.provenance})
 
     def input_index(self, index: int) -> int:
@@ -86,16 +83,3 @@ class DerivedStream(Stream):
     @abstractmethod
     def change(self, sample: Sample, variant: int, rng: np.random.Generator) -> Sample:
         """A new sample, usually by `dataclasses.replace`. Its provenance is added to the given one's."""
-
-
-def _fault(sample: object) -> str | None:
-    """The usual slips of a new generator. A mask that no longer fits would be stored without any other sign."""
-    if not isinstance(sample, Sample):
-        return f"should return a Sample, not {type(sample).__name__}. Return replace(sample, image=...)."
-    image = sample.image
-    if not isinstance(image, np.ndarray) or image.dtype != np.uint8 or image.shape[2:] != (3,):
-        return "should return an image that is a uint8 array of (height, width, 3). Round it, and convert it."
-    for ids in (sample.mask, None if sample.objects is None else sample.objects.instances):
-        if ids is not None and ids.shape != image.shape[:2]:
-            return f"returned an image of {image.shape[:2]} with a mask of {ids.shape}. Move labels with the pixels."
-    return None
