@@ -153,3 +153,11 @@ def test_credentials_are_not_committed(cli, refused, team, s3):
     edit("r.yaml", "splits:", "# from https://me:hunter2@example.org/photos.zip\nsplits:")
     cli("build", "r.yaml")
     assert "r.yaml:4: " in (error := refused()) and "hunter2" not in error
+
+
+@pytest.mark.parametrize("is_relative", [True, False])
+def test_it_says_how_and_whether_colleagues_can_fetch(cli, team, is_relative):
+    set_remote("../../storage" if is_relative else team.storage)
+    said = cli(*PUBLISH).out
+    assert f"synthgen get {team.origin} pets@v1.0.0" in said
+    assert ("dvc remote modify team url" in said) == is_relative

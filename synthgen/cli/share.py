@@ -46,6 +46,9 @@ def _published(done: "Published", recipe: Path) -> Iterator[str]:
     yield f"Published {done.tag}. Its data and models are on the DVC remote '{done.dvc_remote}'."
     if not done.clone_knows_remote:
         yield "  .dvc/config does not name that remote, so each colleague must add it."
+    if done.remote_is_relative:
+        yield "  That remote's path is relative, so only a clone beside this project can fetch the version."
+        yield f"  Run `dvc remote modify {done.dvc_remote} url ABSOLUTE_PATH`, and publish another version."
     if unstated := [name for name, terms in done.index.credits.items() if not terms.licence]:
         yield f"  The card states no licence for {some(unstated)}. A source takes the options licence and credit."
     if done.lacking:

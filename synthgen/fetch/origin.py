@@ -25,7 +25,7 @@ def _folder_or_archive(value: object, info: ValidationInfo) -> Path:
     if not path.is_dir() and not is_archive(path.name):
         raise ValueError(
             f"{path} should be a folder, or an archive: {', '.join(ARCHIVE_SUFFIXES)}. "
-            "For an annotation file or data.yaml, give the dataset's folder."
+            "For an annotation file or data.yaml, give the dataset's folder. For a video, save its frames first."
         )
     return path
 

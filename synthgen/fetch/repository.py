@@ -39,7 +39,8 @@ def copy_from(repository: str, revision: str, path: str, folder: Path, progress:
     except Exception as error:  # DVC passes on whatever git and each kind of remote raise
         cause = without_secrets(str(error)) or type(error).__name__
         raise InputError(
-            f"{name}: cannot fetch {path} ({cause}). Is the revision there, and its data pushed?"
+            f"{name}: cannot fetch {path} ({cause}). Is the revision there, and its data pushed? "
+            "Can you reach the DVC remote that its .dvc/config names?"
         ) from None
 
 

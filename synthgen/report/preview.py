@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +63,9 @@ def preview(
         if name not in recipe.streams:
             raise InputError(f"--stream {name}: no split of {recipe.path} uses it. {nearest(name, recipe.streams)}")
     needed = _as_far_as(recipe, upstream(recipe.streams, names or recipe.streams))
-    opened = open_splits(needed, replace(target.models, before_fit=_announce_fit), device, progress, workers)
+    opened = open_splits(
+        needed, replace(target.models, before_fit=partial(_announce_fit, names)), device, progress, workers
+    )
     # As in the report, colours follow the dataset's class ids.
     classes = dataset_classes(recipe, opened, target.stored_classes(recipe.name))
     classes += [name for stream in opened.streams.values() for name in stream.classes]
@@ -80,11 +83,9 @@ def preview(
     return sheets
 
 
-def _announce_fit(generator: str) -> None:
-    _log.warning(
-        f"'{generator}' has no fitted model yet, so it is fitted now, which can take minutes. A build reuses it. "
-        "To see other streams without waiting, press Ctrl-C and name them with --stream."
-    )
+def _announce_fit(chosen: Sequence[str], generator: str) -> None:
+    advice = "" if chosen else " To see other streams without waiting, press Ctrl-C and name them with --stream."
+    _log.warning(f"'{generator}' has no fitted model yet. Fitting can take minutes, and a build reuses it.{advice}")
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ class Published:
     index: Index
     dvc_remote: str
     clone_knows_remote: bool
+    remote_is_relative: bool
     git_remote: str | None  # None if the tag stayed here
     lacking: list[str]  # the stages' inputs that git does not hold
 
@@ -52,10 +53,10 @@ def publish(recipe: Recipe, version: str, message: str | None, git_push: bool) -
         commit.make(f"Publish {tag}")
         counts = ", ".join(f"{split.count:,} {split_name}" for split_name, split in index.splits.items())
         git("tag", "--annotate", "--cleanup=whitespace", "--message", message or counts, tag)
-        is_shared = dvc_remote in stages.shared_remotes()
+        is_shared, is_relative = dvc_remote in stages.shared_remotes(), stages.is_relative(dvc_remote)
     if git_remote:
         _push(git, git_remote, branch, tag)
-    return Published(tag, index, dvc_remote, is_shared, git_remote, commit.lacking)
+    return Published(tag, index, dvc_remote, is_shared, is_relative, git_remote, commit.lacking)
 
 
 def _stale(recipe: Recipe, cause: str) -> InputError:

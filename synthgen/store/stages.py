@@ -58,6 +58,12 @@ class Stages:
         """The remotes' options in .dvc/config, which is all that a clone sees."""
         return dict(self._repo.config.load_one("repo").get("remote", {}))
 
+    def is_relative(self, remote: str) -> bool:
+        """Whether it is a folder that a clone would look for beside itself."""
+        from dvc.config_schema import RelPath
+
+        return isinstance(self.shared_remotes().get(remote, {}).get("url"), RelPath)
+
     def remote(self) -> str:
         if not (name := self._repo.config["core"].get("remote")):
             raise InputError(f"This project has no default DVC remote to publish to. Add one: {_ADD_REMOTE}")

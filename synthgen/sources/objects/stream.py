@@ -50,7 +50,8 @@ class ObjectFiles(FileStream):
         if not self.records:
             reasons = first_few(list(self.skipped.values()))
             raise InputError(
-                f"{root}: no images are left to read. Expected {self._reader.expected}.\n{reasons}".strip()
+                f"{root}: no images are left to read. Expected {self._reader.expected}.\n"
+                + (reasons or "`synthgen inspect PATH` names a folder's format.")
             )
 
     def annotation(self, index: int) -> object:
