@@ -8,10 +8,12 @@ from kornia_rs.image import Image
 from numpy.typing import NDArray
 from zlib_ng import zlib_ng  # ISA-L is faster still, but its bytes differ from one process to the next
 
+from synthgen.errors import InputError
 from synthgen.sample import Pixels
 
 USUAL_QUALITY = 95  # above it, JPEG keeps colour at full resolution
 
+_LONGEST_JPEG_SIDE = 65_500
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _INDEXED = 0, 3
 _LESS_ROW_ABOVE = 2
@@ -19,6 +21,8 @@ _LESS_ROW_ABOVE = 2
 
 def encode_image(image: Pixels, image_format: str, quality: int = 100) -> bytes:
     """RGB as "png" or "jpg"."""
+    if image_format == "jpg" and (side := max(image.shape)) > _LONGEST_JPEG_SIDE:
+        raise InputError(f"An image of {side:,} pixels a side is too long for JPEG. Resize it, or write PNG.")
     subsampling: Any = "4:4:4" if quality > USUAL_QUALITY else "4:2:0"  # its stubs wrongly ask for a number
     return Image.frombuffer(image).encode(image_format, quality, compress_level=1, subsampling=subsampling)
 

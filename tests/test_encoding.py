@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from synthgen.encoding import encode_image, encode_map
+from synthgen.errors import InputError
 from synthgen.sample import IGNORE, Sample, relabelled_mask
 from synthgen.store.further import decode_floats
 
@@ -48,6 +49,12 @@ def test_images_lose_no_more_than_in_pillow(quality, subsampling):
     assert np.array_equal(Image.open(io.BytesIO(encode_image(image, "png", quality))), image)
     Image.fromarray(image).save(file := io.BytesIO(), "JPEG", quality=quality, subsampling=subsampling)
     assert np.array_equal(Image.open(io.BytesIO(encode_image(image, "jpg", quality))), Image.open(file))
+
+
+def test_a_side_too_long_for_jpeg_is_refused():
+    assert Image.open(io.BytesIO(encode_image(np.zeros((1, 65_500, 3), np.uint8), "jpg"))).width == 65_500
+    with pytest.raises(InputError, match="65,501 pixels a side"):
+        encode_image(np.zeros((1, 65_501, 3), np.uint8), "jpg")
 
 
 def test_a_mask_shows_and_relabels_every_value_in_it():
