@@ -171,9 +171,11 @@ class User:
         self.cli(command, *words)
 
     def _shrink(self, path):
-        """Few samples, few steps, and a network that needs no download."""
+        """Few samples, classes and steps, and a network that needs no download."""
         recipe = YAML().load(path)
         before = repr(recipe)
+        if recipe.get("name") == "lithuania_signs":
+            recipe["classes"], recipe["generators"]["rendered"]["weights"] = list(SIGNS), {}
         for entry in (entry for split in recipe.get("splits", {}).values() for entry in split):
             for key in MOST.keys() & entry.keys():
                 entry[key] = min(entry[key], MOST[key]) if isinstance(entry[key], int) else MOST[key]
