@@ -6,7 +6,8 @@ GTSRB holds training photos in the original layout. Both sides learn from all of
 The loop trains for --seconds and is judged ten times on the way. synthgen is a cold `synthgen fit` of ever more steps,
 timed as a whole process, until one matches the loop's best, and then of the standard preset.
 Sampling and judging are timed on neither side, and the loop's start-up is free.
-Radford et al.'s own size is --width 64 --batch 128, which on a CPU needs a budget of hours.
+Of the widths and batches tried, the default gets furthest in a few CPU minutes, though far from converged.
+Radford et al.'s own are 64 and 128, which on a CPU need a budget of hours.
 """
 
 import argparse
@@ -37,8 +38,8 @@ STEPS, FEATURES = (25, 50, 100, 200, 400, 1000), "resnet18.a1_in1k"
 
 class Loop(NamedTuple):
     seconds: float = 180
-    width: int = 16
-    batch: int = 32
+    width: int = 32
+    batch: int = 16
 
 
 class Checkpoint(NamedTuple):

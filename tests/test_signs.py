@@ -109,8 +109,8 @@ def test_in_a_flat_folder_a_file_s_name_is_its_class(render):
 
 def test_a_pdf_says_how_to_extract_its_pictures(render, write):
     write("artwork/book.pdf", "%PDF")
-    assert "pdfimages" in render(code=2)
-    assert "pdfimages" in render("generators.rendered.artwork=artwork/book.pdf", code=2)
+    assert "mutool extract" in render(code=2)
+    assert "mutool extract" in render("generators.rendered.artwork=artwork/book.pdf", code=2)
 
 
 def test_flips_follow_a_class_map_unless_a_merged_class_would_get_a_wrong_label(repository):
@@ -150,7 +150,9 @@ def test_one_class_in_two_spellings_is_refused(render, drawn, photographed):
     make_photos()
     Path("artwork/down").rename(f"artwork/{drawn}")
     Path("photos/down").rename(f"photos/{photographed}")
-    assert f"the class '{photographed}' and the artwork '{drawn}'" in render("photos=photos", code=2)
+    error = render("photos=photos", code=2)
+    assert f"the class '{photographed}' and the artwork '{drawn}'" in error
+    assert error.strip().endswith(f'class_map: {{"{drawn}": "{photographed}"}}')
 
 
 @pytest.mark.parametrize("file", ["sign.svg", "sign.gif", "SIGN.JPG", "on white.png", "sign.bmp"])

@@ -12,7 +12,10 @@ from synthgen.fields import Name, by_name, existing_folder
 from synthgen.sample import Stream
 
 BUNDLED = Path(synthgen.__file__).parent / "artwork"
-PDF_ADVICE = "Extract a PDF's pictures into a folder first, as with: pdfimages -png book.pdf artwork/sign"
+PDF_ADVICE = (
+    "Extract a PDF's pictures into a folder first, as with `mutool extract -a book.pdf` (from MuPDF), "
+    "and delete those that are not signs."
+)
 
 
 def _bundled_or_folder(value: object, info: ValidationInfo) -> Path:

@@ -1,5 +1,6 @@
 """The stream of rendered signs."""
 
+import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -25,19 +26,19 @@ from synthgen.seeds import digest, rng_for
 VERSION = 1
 
 
-def _refuse_respellings(stream: str, drawn: Collection[str], photographed: Collection[str]) -> None:
+def _refuse_respellings(stream: str, artwork: Artwork, photographed: Collection[str]) -> None:
     """Stop beside stop, or 00014 beside 14, would give one sign two labels."""
 
     def plain(name: str) -> tuple[str, ...]:
         return tuple(word.lstrip("0") for word in re.findall(r"\d+|[^\W\d_]+", name.casefold()))
 
-    unphotographed = {plain(name): name for name in drawn if name not in photographed}
-    for name in photographed:
-        if name not in drawn and (twin := unphotographed.get(plain(name))):
-            raise InputError(
-                f"{stream}: the photos have the class '{name}' and the artwork '{twin}'. "
-                "Spell them alike, by renaming the folders or with the photos' class_map."
-            )
+    undrawn = {plain(name): name for name in photographed if name not in artwork.files}
+    twins = {name: undrawn[plain(name)] for name in artwork.files.keys() - photographed if plain(name) in undrawn}
+    if class_map := {own: twins[name] for own, name in artwork.renamed.items() if name in twins}:
+        raise InputError(
+            f"{stream}: the photos have the class '{twins[min(twins)]}' and the artwork '{min(twins)}'. Spell them "
+            f"alike, or add this to the artwork's class_map: {json.dumps(class_map, ensure_ascii=False)}"
+        )
 
 
 class RenderedSigns(BlockStream):
@@ -47,7 +48,7 @@ class RenderedSigns(BlockStream):
         self.photos = list(context.streams.values())
         photographed = [name for stream in self.photos for name in stream.classes]
         self.classes = tuple(dict.fromkeys([*self.artwork.files, *photographed]))
-        _refuse_respellings(self.name, self.artwork.files, photographed)
+        _refuse_respellings(self.name, self.artwork, photographed)
         known = [*self.artwork.known, *photographed]
         self.weights: dict[str, int] = {}
         for pattern, weight in options.weights.items():
