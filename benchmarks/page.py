@@ -19,7 +19,7 @@ def duration(seconds: float) -> str:
 
 
 def _rounded(value: float) -> str:
-    return f"{value:,.{0 if value >= 20 else 1 if value >= 1 else 2}f}"
+    return f"{value:,.{0 if value >= 20 else 1 if value >= 0.995 else 2}f}"
 
 
 def _speed(result: Result) -> str:

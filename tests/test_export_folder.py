@@ -90,7 +90,7 @@ def test_what_a_killed_export_left_is_cleared(export, write, snapshot):
     write("out/.synthgen-exporting/new/images/half.jpg", "")
     export("yolo")
     export("yolo", "fresh")
-    assert snapshot("out") == snapshot("fresh")
+    assert snapshot("out") | {".gitignore": b"*\n"} == snapshot("fresh")
 
 
 @pytest.mark.parametrize(
@@ -127,3 +127,11 @@ def test_an_index_without_a_splits_shards_is_named(export, read_index):
     index["shards"] = [shard for shard in index["shards"] if shard["split"] != "val"]
     Path("data/index.json").write_text(json.dumps(index))
     assert "index.json: damaged" in export("yolo", code=2).err
+
+
+def test_git_ignores_a_folder_that_the_export_made_and_no_other(export, shell):
+    shell("git", "init")
+    Path("mine").mkdir()
+    for out in ("out", "out", "mine"):
+        export("yolo", out)
+    assert shell("git", "status", "--porcelain").out.splitlines() == ["?? data/", "?? mine/"]

@@ -11,9 +11,10 @@ from benchmarks.inputs import Inputs
 from benchmarks.pictures import LABELS, LARGE, SIGNS, SMALL, THINGS, Size, pictures
 from benchmarks.rows import Row
 from benchmarks.timing import OURS, Command, Sides, Words, execute
+from synthgen.recipe.schema import recipe_schema
 
 _SCRIPTS = Path(__file__).parents[1] / "peers" / "scripts.py"
-_RECIPES = Path(__file__).parents[2] / "recipes"
+_RECIPE = Path(__file__).parents[2] / "recipes" / "lithuania_signs.yaml"
 _COUNTS = {SIGNS: 2000, LARGE: 32}
 
 
@@ -35,8 +36,8 @@ def _dataset(size: Size, inputs: Inputs) -> Path:
 
 
 def _check(inputs: Inputs) -> Sides:
-    recipe = _RECIPES / "lithuania_signs.yaml"
-    return _pair(["check", recipe], "jsonschema", _script("check", recipe, _RECIPES / "recipe.schema.json"))
+    (schema := inputs.new_folder() / "schema.json").write_text(json.dumps(recipe_schema()))
+    return _pair(["check", _RECIPE], "jsonschema", _script("check", _RECIPE, schema))
 
 
 def _inspect(size: Size, inputs: Inputs) -> Sides:

@@ -10,7 +10,7 @@ from typing import TextIO
 from zlib_ng.zlib_ng import crc32
 
 from synthgen.errors import InputError
-from synthgen.store.folder import exclusive, refuse_file
+from synthgen.store.folder import exclusive, ignored, refuse_file
 
 RECEIPT = ".synthgen-export"  # a line a file: its CRC and its path
 _WORK = ".synthgen-exporting"
@@ -56,6 +56,8 @@ def exporting(folder: Path) -> Iterator[Draft]:
             with (work / "new" / RECEIPT).open("w", encoding="utf-8", newline="\n") as receipt:
                 yield Draft(work / "new", receipt)
             _swap(folder, work)
+            if made:  # a folder that was there may be a repository of its own
+                ignored(folder)
         finally:
             shutil.rmtree(work, ignore_errors=True)
             for path in made:

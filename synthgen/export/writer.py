@@ -42,8 +42,8 @@ class Writer(ABC):
             self.draft.write("class_map.json", orjson.dumps(renamed, option=orjson.OPT_INDENT_2) + b"\n")
             examples = ", ".join(f"{old!r} is {new!r}" for new, old in list(renamed.items())[:3])
             self.notes.append(
-                f"The format cannot spell {len(renamed)} of the class names, so {examples}. "
-                "class_map.json maps them all back."
+                f"The format cannot spell {len(renamed)} of the class names, or tell them from others that differ only "
+                f"in case, so {examples}. class_map.json maps them all back."
             )
 
 
