@@ -88,18 +88,6 @@ def relabelled_mask(mask: Pixels, ids: Sequence[int | None]) -> Pixels:
     return np.frombuffer(bytearray(mask.data).translate(bytes(table)), np.uint8).reshape(mask.shape)
 
 
-_BYTES = bytes(range(256))
-
-
-def _values_in(mask: Pixels) -> set[int]:
-    """A mask is mostly long runs, so only the groups of eight pixels that differ from the last group are counted."""
-    ids = mask.ravel()
-    groups = ids[: len(ids) // 8 * 8].view(np.uint64)
-    changes = groups[1:].compress(groups[1:] != groups[:-1])
-    absent = _BYTES.translate(None, b"".join([ids[:8].data, changes.data, ids[-8:].data]))
-    return set(_BYTES.translate(None, absent))
-
-
 @dataclass(frozen=True, slots=True)
 class Lidar:
     """A scan, and how it lies to the camera. The objects' attributes hold its 3D boxes."""
@@ -132,7 +120,9 @@ class Sample:
         """The classes that any of its labels name."""
         shown = set() if self.label is None else {self.label}
         if self.mask is not None:
-            shown |= _values_in(self.mask) - {IGNORE}
+            # Searching bytes for each id is faster than counting them. IGNORE + 1 wraps round to 0.
+            pixels = self.mask.tobytes()
+            shown.update(label for label in range((self.mask + 1).max()) if label in pixels)
         if self.objects is not None:
             shown.update(self.objects.labels.tolist())
         return shown

@@ -70,6 +70,7 @@ def planned(entries, shard_size):
     recipe = SimpleNamespace(
         path=Path("r.yaml"), name="r", seed=0, splits={"train": train}, output=Output(shard_size=shard_size)
     )
+    recipe.streams = {str(n): SimpleNamespace(labels={"mask" if n % 2 else "label"}) for n in range(len(entries))}
     return plan(recipe, {str(n): SimpleNamespace(size=size, redraws=False) for n, (size, _) in enumerate(entries)})
 
 

@@ -12,8 +12,10 @@ from synthgen.recipe.model import Entry, Recipe, over_limit
 from synthgen.sample import ENTRY_STRIDE, Stream
 from synthgen.seeds import rng_for
 
-_DEFAULT_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 8, 100, 10_000
-_DISTINCT_IMAGES = 100  # that a shard should hold of a source, so that any stretch of it looks like the split
+_DEFAULT_SHARDS, _SMALLEST_SHARD, _LARGEST_SHARD = 8, 25, 10_000
+# The images of a source that a shard should hold, so that any stretch of it looks like the split. A scene shows many
+# classes at once, and takes longer to decode.
+_DISTINCT_CROPS, _DISTINCT_SCENES = 128, 64
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,7 @@ class _Passes:
     first_run: int = 0
 
     @classmethod
-    def shuffled(
-        cls, size: int, count: int, shards: int, first_draw: int | None, rng: np.random.Generator
-    ) -> "_Passes":
-        run = max(1, count // shards // min(size, _DISTINCT_IMAGES))
+    def shuffled(cls, size: int, count: int, run: int, first_draw: int | None, rng: np.random.Generator) -> "_Passes":
         passes = [rng.permutation(size).astype(np.int32) for _ in range(math.ceil(count // size / run) + 1)]
         return cls(size, count // size, run, first_draw, range(count), np.concatenate(passes))
 
@@ -103,7 +102,9 @@ def plan(recipe: Recipe, streams: Mapping[str, Stream]) -> list[ShardTask]:
             if size := streams[entry.stream].size:
                 rng = rng_for(recipe.seed, "order", split, position)
                 first_draw = ordinal * math.ceil(ENTRY_STRIDE / size) if streams[entry.stream].redraws else None
-                indices = _Passes.shuffled(size, count, shards, first_draw, rng)
+                distinct = _DISTINCT_CROPS if "label" in recipe.streams[entry.stream].labels else _DISTINCT_SCENES
+                run = max(1, count // shards // min(size, distinct))
+                indices = _Passes.shuffled(size, count, run, first_draw, rng)
             # Remainders go round the shards from where the last entry's stopped, so sizes differ by one at most.
             start = 0
             for number in range(shards):

@@ -102,7 +102,7 @@ class Output(Options):
     quality: Annotated[int, Field(strict=True, ge=1, le=100)] = 95
     """JPEG quality. Below 95 every JPEG is encoded anew, and above 95 new ones keep colour at full resolution."""
     shard_size: Annotated[int, Field(strict=True, ge=1, le=1_000_000)] | None = None
-    """The most samples in a shard. The default makes 8 shards, of 100 to 10,000 samples where it can."""
+    """The most samples in a shard. The default makes 8 shards, of 25 to 10,000 samples where it can."""
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def tar_record(key: bytes, members: Members) -> bytes:
 def write_shard(path: Path, records: Iterable[bytes]) -> str:
     """Write the tar and return its SHA-256."""
     sha = hashlib.sha256()
-    with path.open("wb", buffering=1 << 20) as file:
+    with path.open("wb", buffering=1 << 16) as file:
         for record in itertools.chain(records, [bytes(2 * _BLOCK)]):
             sha.update(record)
             file.write(record)

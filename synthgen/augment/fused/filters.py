@@ -33,7 +33,7 @@ def _filter_padded(draft: Draft, run: Callable[..., Pixels], kernel_size: tuple[
 
 def gaussian_kernels(taps: int, sigmas: Floats) -> Floats:
     weights = np.exp(-0.5 * ((np.arange(taps) - taps // 2) / np.maximum(sigmas, 1e-3)[:, None]) ** 2)
-    weights[weights < 1e-6] = 0  # too small to matter, and subnormal floats are slow
+    weights[weights < 1e-3] = 0  # too small to move a pixel by half a level
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
@@ -41,7 +41,8 @@ def gaussian_blur(batch: Batch, rows: Rows, arguments: Arguments, drawn: Paramet
     size = arguments["kernel_size"]
     down, across = (gaussian_kernels(taps, drawn["sigma"]) for taps in size)
     for draft, x, y in zip(batch.settled(rows), across, down, strict=True):
-        _filter(draft, partial(cv2.sepFilter2D, ddepth=-1, kernelX=x, kernelY=y), size, arguments["border_type"])
+        run = partial(cv2.sepFilter2D, ddepth=-1, kernelX=x[x > 0], kernelY=y[y > 0])
+        _filter(draft, run, size, arguments["border_type"])
 
 
 def box_blur(batch: Batch, rows: Rows, arguments: Arguments, drawn: Parameters) -> None:
