@@ -53,7 +53,7 @@ def store(splits, classes=CLASSES, folder="data", image="png", shard_size=2, ext
             if sample.objects is not None:
                 facts |= {"width": sample.image.shape[1], "height": sample.image.shape[0]}
                 facts |= object_facts(sample.objects)
-            members = [*encode(sample, facts, image, 95), *extra]
+            members = [*encode([sample], [facts], image, 95)[0], *extra]
             records.append(tar_record(f"{split}-{number:09d}".encode(), members))
             fields |= dict.fromkeys(facts, "string")
         for start in range(0, len(records), shard_size):

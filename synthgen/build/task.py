@@ -54,10 +54,9 @@ class Job:
             spool = Spool(task.count, overflow)
             for part in task.parts:
                 for batch in self._batches(self.streams[task.split][part.entry.stream], part, rng):
-                    for sample in batch:
-                        facts = self._facts(sample, part.entry)
-                        json_fields.add(facts)
-                        members = encode(sample, facts, output.image, output.quality)
+                    facts = [self._facts(sample, part.entry) for sample in batch]
+                    for own, members in zip(facts, encode(batch, facts, output.image, output.quality), strict=True):
+                        json_fields.add(own)
                         place = places.pop()
                         key = b"%s-%09d" % (task.split.encode(), task.first_key + place)
                         spool.put(place, tar_record(key, members))

@@ -14,6 +14,7 @@ from synthgen.sample import Sample
 from synthgen.store.further import CODECS
 from synthgen.store.members import FURTHER
 
+Facts = Mapping[str, Any]
 Members = Sequence[tuple[bytes, bytes]]  # (extension, content)
 
 _BLOCK = 512
@@ -22,8 +23,13 @@ _OWNER, _TIME, _TAIL = _TEMPLATE[100:124], _TEMPLATE[136:148], _TEMPLATE[156:]
 _FIXED_SUM = sum(_OWNER + _TIME + b" " * 8 + _TAIL)
 
 
-def encode(sample: Sample, facts: Mapping[str, Any], image_format: str, quality: int) -> Members:
-    image = sample.encoded or encode_image(sample.image, image_format, quality)
+def encode(samples: Sequence[Sample], facts: Iterable[Facts], image_format: str, quality: int) -> list[Members]:
+    """All images first: taking turns with the masks' coder makes both a tenth slower."""
+    images = [sample.encoded or encode_image(sample.image, image_format, quality) for sample in samples]
+    return [_members(*each, image_format, quality) for each in zip(samples, images, facts, strict=True)]
+
+
+def _members(sample: Sample, image: bytes, facts: Facts, image_format: str, quality: int) -> Members:
     members = [(image_format.encode(), image), (b"json", orjson.dumps(facts, option=orjson.OPT_SERIALIZE_NUMPY))]
     if sample.label is not None:
         members.append((b"cls", b"%d" % sample.label))
