@@ -93,6 +93,14 @@ def test_the_index_describes_the_shards(build, read_index, read_samples):
     assert index["splits"]["train"]["classes"] == {"cat": 15, "dog": 15}
 
 
+def test_a_shard_too_large_for_memory_has_the_same_bytes(build, cli, read_index, snapshot, monkeypatch):
+    build("copies=5")
+    monkeypatch.setattr("synthgen.build.spool._MEMORY_BYTES", 20_000)
+    cli("build", "r.yaml", "--set", "copies=5", "--out", "again", "--workers", "1")
+    assert read_index("again")["shards"][0]["bytes"] > 40_000
+    assert snapshot("again") == snapshot("out")
+
+
 def test_a_dataset_does_not_depend_on_where_it_was_built(build, cli, here, snapshot, tmp_path, monkeypatch):
     build(f"sources.photos.path={here / 'photos'}")
     first = snapshot("out")
