@@ -8,8 +8,7 @@ import torch
 
 from synthgen.augment.draft import Draft, UnfitImageError
 from synthgen.augment.pipeline import Operation
-
-torch.set_num_threads(1)  # the build has a process on every core
+from synthgen.seeds import seeded
 
 PIXELS_A_CALL = 2**19  # bounds memory: some operations hold dozens of float copies of their input
 
@@ -24,7 +23,7 @@ class KorniaOperation:
         """The results stay on the device until `Draft.fetch`. No operation here moves a pixel."""
         for group in _equal_sizes(drafts):
             images = torch.stack([self._pixels(draft) for draft in group]).permute(0, 3, 1, 2).contiguous() / 255
-            images = self._run(images, int(rng.integers(2**32)))
+            images = self._run(images, rng)
             pixels = (images * 255).nan_to_num().round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous()
             for draft, image in zip(group, pixels, strict=True):
                 draft.on_device = image
@@ -32,12 +31,8 @@ class KorniaOperation:
     def _pixels(self, draft: Draft) -> torch.Tensor:
         return torch.from_numpy(draft.image.copy()).to(self._device) if draft.on_device is None else draft.on_device
 
-    def _run(self, images: torch.Tensor, seed: int) -> torch.Tensor:
-        # kornia takes no generator. It draws its parameters on the CPU, but some fields of noise on the device.
-        with torch.no_grad(), torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            if images.is_cuda:
-                torch.cuda.manual_seed_all(seed)
+    def _run(self, images: torch.Tensor, rng: np.random.Generator) -> torch.Tensor:
+        with torch.no_grad(), seeded(rng):  # kornia takes no generator
             try:
                 return getattr(kornia.augmentation, self._name)(**self._arguments, p=1.0)(images)
             except (MemoryError, torch.OutOfMemoryError):

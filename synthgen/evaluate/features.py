@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from synthgen.evaluate.distances import Features
 from synthgen.images import resized
 from synthgen.learning.tasks import CLASSIFICATION
-from synthgen.learning.tensors import infer, seeded
+from synthgen.learning.tensors import infer
 from synthgen.pretrained import load_pretrained
 from synthgen.sample import Pixels
-from synthgen.seeds import rng_for
+from synthgen.seeds import rng_for, seeded
 
 _WIDTHS = (16, 16, 32, 32)
 

@@ -12,11 +12,10 @@ from synthgen.evaluate.report import Comparison
 from synthgen.evaluate.scores import Predictions
 from synthgen.learning.classification import Classification
 from synthgen.learning.pool import Ids, Shares
-from synthgen.learning.tensors import seeded
 from synthgen.learning.trainer import Trainer
 from synthgen.pretrained import Pretrained
 from synthgen.sample import Floats
-from synthgen.seeds import rng_for
+from synthgen.seeds import rng_for, seeded
 
 BEFORE, AFTER = "before", "after"
 PROBE_SAMPLES = 2000

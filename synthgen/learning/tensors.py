@@ -1,22 +1,9 @@
-"""Seeds and images on their way into torch."""
+"""Images on their way into torch."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from synthgen.sample import Floats, Pixels
-
-
-@contextmanager
-def seeded(rng: np.random.Generator, threads: int = 1) -> Iterator[None]:
-    """Inside this, first weights and dropout depend on `rng` alone."""
-    torch.set_num_threads(threads)  # their number changes the last bits of a sum
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(int(rng.integers(2**32)))
-        yield
 
 
 def as_input(images: Pixels, device: str) -> Tensor:

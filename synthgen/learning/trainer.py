@@ -17,9 +17,8 @@ from synthgen.component import Advance
 from synthgen.errors import InputError
 from synthgen.learning.pool import Ids, Pool, Shares
 from synthgen.learning.tasks import Task
-from synthgen.learning.tensors import seeded
 from synthgen.sample import Sample
-from synthgen.seeds import rng_for
+from synthgen.seeds import rng_for, seeded
 
 _WARM_UP = 0.15
 

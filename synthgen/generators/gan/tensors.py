@@ -11,8 +11,8 @@ from safetensors.torch import save
 from torch import Tensor
 
 from synthgen.files import appearing_whole
-from synthgen.learning.tensors import seeded
 from synthgen.sample import Pixels
+from synthgen.seeds import seeded
 
 Network = TypeVar("Network", bound=torch.nn.Module)
 
